@@ -1,0 +1,51 @@
+"""Kheperax's Robot under jit, vmap and scan. Reads the work as JSON, and prints steps a second.
+
+It gets its fastest form: one ray a sensor, no noise, no fitness, and no border walls of its own.
+"""
+
+import json
+import sys
+import time
+
+import jax
+import jax.numpy as jnp
+from kheperax.simu.geoms import Pos, Segment
+from kheperax.simu.maze import Maze
+from kheperax.simu.posture import Posture
+from kheperax.simu.robot import Robot
+
+work = json.load(sys.stdin)
+STEPS, RADIUS, REACH, STRIDE = work["steps"], 0.0275, 0.0275 + 0.035, 0.0096
+
+
+def segments(walls):
+    return Segment(Pos(walls[:, 0], walls[:, 1]), Pos(walls[:, 2], walls[:, 3]))
+
+
+walls = jnp.array(work["walls"], jnp.float32)
+maze = Maze(inside_walls=segments(walls[:1]), border_walls=segments(walls[1:]))
+bearings = jnp.radians(jnp.array(work["bearings"]))
+key = jax.random.PRNGKey(0)
+
+
+def episode(weights, pose):
+    def robot_at(posture):
+        return Robot(posture=posture, radius=RADIUS, laser_ranges=REACH, laser_angles=bearings)
+
+    def step(posture, _):
+        robot = robot_at(posture)
+        proximity = (REACH - robot.laser_measures(maze, key)) / (REACH - RADIUS)
+        left, right = (2 * jax.nn.sigmoid(weights[:, :8] @ proximity + weights[:, 8]) - 1) * STRIDE
+        return robot.move(left, right, maze)[0].posture, None
+
+    return jax.lax.scan(step, Posture(*pose), length=STEPS)[0]
+
+
+run = jax.jit(jax.vmap(episode))
+arguments = jnp.array(work["weights"]).reshape(-1, 2, 9), jnp.array(work["poses"])
+times = []
+for _ in range(6):  # the first compiles
+    began = time.perf_counter()
+    jax.block_until_ready(run(*arguments))
+    times.append(time.perf_counter() - began)
+print(json.dumps({"rate": len(work["poses"]) * STEPS / min(times)}))

@@ -1,0 +1,1 @@
+"""Evolve neural controllers for robots."""

@@ -1,0 +1,1 @@
+"""What every kernel stands on: compiling and caching, lanes, arithmetic and worker threads."""

@@ -1,0 +1,97 @@
+"""Elementary functions and noise on lanes, built from exact operations alone."""
+
+import math
+
+import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from neurogen_ros.compiled.cache import inlined
+from neurogen_ros.compiled.lanes import Lanes, fma, from_bits, rint, splat, to_floats, to_words, where
+
+# Taylor coefficients, highest power first.
+_SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(5, -1, -1))
+_COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(5, -1, -1))
+_POWER_OF_TWO = tuple(math.log(2) ** n / math.factorial(n) for n in range(6, -1, -1))
+
+_BYTE_DEVIATION = math.sqrt((256**2 - 1) / 6)  # of the difference of two random bytes
+NOISE_LIMIT = 255 / _BYTE_DEVIATION  # no draw is larger
+
+
+@inlined
+def next_lane(bits: int) -> tuple[int, int]:
+    """Return the first lane among some ``lane_bits``, and the bits of the others."""
+    return trailing_zeros(bits), bits & (bits - np.uint64(1))
+
+
+@inlined
+def minimum(first: Lanes, second: Lanes) -> Lanes:
+    """Return the smaller; ``second`` if ``first`` is NaN."""
+    return where(first < second, first, second)
+
+
+@inlined
+def maximum(first: Lanes, second: Lanes) -> Lanes:
+    """Return the larger; ``second`` if ``first`` is NaN."""
+    return where(first > second, first, second)
+
+
+@inlined
+def clip(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
+    """Limit a value to [low, high]."""
+    return minimum(maximum(value, low), high)
+
+
+@inlined
+def dot(ax: Lanes, ay: Lanes, bx: Lanes, by: Lanes) -> Lanes:
+    """Return the scalar product of two plane vectors."""
+    return fma(ax, bx, ay * by)
+
+
+@inlined
+def cross(ax: Lanes, ay: Lanes, bx: Lanes, by: Lanes) -> Lanes:
+    """Return the cross product, which is positive if b lies anticlockwise of a."""
+    return fma(ax, by, -(ay * bx))
+
+
+@inlined
+def _polynomial(coefficients: tuple[float, ...], value: Lanes) -> Lanes:
+    total = splat(coefficients[0])
+    for index in range(1, len(coefficients)):
+        total = fma(total, value, coefficients[index])
+    return total
+
+
+@inlined
+def sin_cos(angle: Lanes) -> tuple[Lanes, Lanes]:
+    """Return the sine and cosine, within 6e-7, of an angle of at most a right angle."""
+    square = angle * angle
+    return angle * _polynomial(_SINE, square), _polynomial(_COSINE, square)
+
+
+@inlined
+def logistic(value: Lanes) -> Lanes:
+    """Return 1 / (1 + exp(-value)), within 2e-7."""
+    exponent = clip(value * (-1 / math.log(2)), -60.0, 60.0)
+    whole = rint(exponent)
+    two_to_the_whole = from_bits((to_words(whole) + 127) << 23)
+    return 1.0 / fma(two_to_the_whole, _polynomial(_POWER_OF_TWO, exponent - whole), 1.0)
+
+
+@inlined
+def noise_pair(key: Lanes, counter: int) -> tuple[Lanes, Lanes]:
+    """Return two independent triangular draws of mean 0 and deviation 1.
+
+    They depend on nothing but the trial's key and the counter. The mixing constants are those of
+    Wellons's ``lowbias32`` hash.
+    """
+    bits = (key + counter * 0x9E3779B9) ^ (key >> 7)  # no key's stream is a shift of another's
+    bits = (bits ^ (bits >> 16)) * 0x7FEB352D
+    bits = (bits ^ (bits >> 15)) * 0x846CA68B
+    bits ^= bits >> 16
+    sums = (bits & 0x00FF00FF) + ((bits >> 8) & 0x00FF00FF)  # of two bytes, in each half
+    return _standardised(sums & 0xFFFF), _standardised(sums >> 16)
+
+
+@inlined
+def _standardised(byte_sum: Lanes) -> Lanes:
+    return fma(to_floats(byte_sum), 1 / _BYTE_DEVIATION, -NOISE_LIMIT)

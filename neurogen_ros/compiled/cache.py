@@ -1,0 +1,85 @@
+"""Compile kernels once, into a cache that is writable and never stale."""
+
+import atexit
+import hashlib
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import event
+
+FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+
+# Every package that defines a kernel, or a constant that one could use.
+_KERNEL_PACKAGES = ("settings", "compiled", "network", "plants", "tasks", "encodings")
+
+# Kernels never allocate, so they do without reference counts, which would dominate short calls.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: FunctionT) -> FunctionT:
+    """Compile a function that Python calls, and keep it on disk."""
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = cache_folder()  # numba reads this as it decorates
+    try:
+        return cast(FunctionT, numba.njit(cache=True, **_OPTIONS)(function))
+    finally:
+        numba.config.CACHE_DIR = users_folder
+
+
+def inlined(function: FunctionT) -> FunctionT:
+    """Compile a function that only kernels call, into each of them."""
+    return cast(FunctionT, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def template(function: FunctionT) -> FunctionT:
+    """Expand a function that takes kernels as arguments in its caller, which can then be cached."""
+    return cast(FunctionT, numba.njit(inline="always", **_OPTIONS)(function))
+
+
+@cache
+def cache_folder() -> str:
+    """Return a folder named for the source of all kernels.
+
+    numba notices a change only in a kernel's own file, not in the files of what it calls.
+    """
+    digest = hashlib.sha256(f"{numba.config.BOUNDSCHECK}".encode())
+    for package in _KERNEL_PACKAGES:
+        for path in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
+            digest.update(path.read_bytes())
+    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("neurogen_ros")
+    folder = os.path.join(root, digest.hexdigest()[:16])
+    try:
+        os.makedirs(folder, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        folder = tempfile.mkdtemp(prefix="neurogen_ros-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
+class _Announcer(event.Listener):
+    """Explains the pause when the first of our kernels is compiled rather than loaded."""
+
+    announced = False
+
+    def on_start(self, started: event.Event) -> None:
+        ours = started.data["dispatcher"].py_func.__module__.startswith("neurogen_ros")
+        if ours and not self.announced:
+            self.announced = True
+            logging.getLogger(__name__).info(
+                "Compiling kernels, which takes up to half a minute; later starts reuse them."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        """Nothing follows a compilation."""
+
+
+event.register("numba:compile", _Announcer())

@@ -1,0 +1,248 @@
+"""Grow one chromosome into cells, protein fields and axons (Michel, sections 5.3 and 5.4).
+
+In each step the genes of every cell are expressed, proteins diffuse, and cells migrate. Once the
+fields have formed, each axon climbs its own until it is level, and connects to a cell there.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurogen_ros.compiled.cache import inlined, kernel
+from neurogen_ros.encodings.neurogenesis.chromosome import (
+    DATA,
+    DIVIDE,
+    EXTERNAL,
+    FUNCTION,
+    ID,
+    INTERNAL,
+    MAX_PROTEINS,
+    NEGATIVE,
+    WEIGHT,
+    WEIGHT_SCALE,
+    Genes,
+)
+from neurogen_ros.encodings.neurogenesis.space import Torus, diffuse, uphill
+from neurogen_ros.network.batch import Links
+
+CELL = np.dtype([("place", "u4"), ("type", "u4"), ("sign", "i4")])
+AXON = np.dtype([("cell", "u4"), ("gene", "u4")])
+CELLS, AXONS, FIELDS = range(3)
+EMPTY = -1
+
+
+class Plan(NamedTuple):
+    """What is the same for every chromosome of an experiment."""
+
+    torus: Torus
+    first_cells: NDArray[Any]  # of CELL: the inputs, then the outputs
+    inputs: int
+    steps: int
+    diffusion: float
+    daughters_stay: bool
+    synapses: Links  # [axon id mod 8]: rule and weight
+    max_weight: float  # of evolved weights; 0 to take the table's
+
+
+class Embryo(NamedTuple):
+    """One chromosome's growth. Whatever is doubled swaps between this step and the next."""
+
+    counts: NDArray[np.int64]  # [CELLS, AXONS, FIELDS]
+    cells: NDArray[Any]  # of CELL
+    axons: NDArray[Any]  # of AXON
+    occupant: NDArray[np.int32]  # [place]: a cell, or EMPTY
+    fields: NDArray[np.float32]  # [2, field, place]: activator less repressor; field 0 stays empty
+    field_of: NDArray[np.uint32]  # [protein]: 0 until it is secreted
+    inside: NDArray[np.float32]  # [protein, cell]: what each cell made in the last step
+    present: NDArray[np.bool_]  # [protein]: whether any cell has ever made it
+    activity: NDArray[np.float32]  # [gene, cell]
+    spent: NDArray[np.bool_]  # [gene, cell]: a gene divides or sprouts once in each cell
+
+
+def make_embryo(torus: Torus, genes: int, cells: int, axons: int) -> Embryo:
+    """Allocate room for chromosomes of up to ``genes`` genes."""
+    places = len(torus.neighbours)
+    return Embryo(
+        counts=np.zeros(3, np.int64),
+        cells=np.zeros(cells, CELL),
+        axons=np.zeros(axons, AXON),
+        occupant=np.full(places, EMPTY, np.int32),
+        fields=np.zeros((2, min(genes, MAX_PROTEINS) + 1, places), np.float32),
+        field_of=np.zeros(MAX_PROTEINS, np.uint32),
+        inside=np.zeros((MAX_PROTEINS, cells), np.float32),
+        present=np.zeros(MAX_PROTEINS, np.bool_),
+        activity=np.zeros((genes, cells), np.float32),
+        spent=np.zeros((genes, cells), np.bool_),
+    )
+
+
+@kernel
+def grow(plan: Plan, embryo: Embryo, genes: Genes, bounds: Any, links: Links, ends: Any) -> None:
+    """Grow each chromosome ``genes[bounds[n]:bounds[n + 1]]``, and leave the last in the embryo.
+
+    Network ``n`` is written to ``links[ends[n]:ends[n + 1]]``.
+    """
+    for network in range(len(bounds) - 1):
+        chromosome = genes[bounds[network] : bounds[network + 1]]
+        _seed(plan, embryo, chromosome)
+        for step in range(plan.steps):
+            now, later = embryo.fields[step % 2], embryo.fields[1 - step % 2]
+            settled = embryo.counts[CELLS]
+            _regulate(embryo, chromosome, now)
+            _express(embryo, chromosome, now)
+            for field in range(1, embryo.counts[FIELDS]):
+                diffuse(plan.torus, plan.diffusion, now[field], later[field])
+            _migrate(plan, embryo, later, settled)
+        ends[network + 1] = ends[network] + _connect(plan, embryo, chromosome, links[ends[network] :])
+
+
+@inlined
+def sign_of(genes: Genes, gene: int) -> int:
+    """Return 1 for a gene that activates or attracts, and -1 for one that represses or repels."""
+    return -1 if genes[gene, FUNCTION] & NEGATIVE else 1
+
+
+@inlined
+def _seed(plan: Plan, embryo: Embryo, genes: Genes) -> None:
+    """Clear what the last chromosome left, and lay the first cells."""
+    for cell in range(embryo.counts[CELLS]):
+        embryo.occupant[embryo.cells[cell].place] = EMPTY
+    for protein in range(MAX_PROTEINS):
+        if embryo.present[protein]:
+            _fill(embryo.inside[protein], 0.0)
+            embryo.present[protein], embryo.field_of[protein] = False, 0
+    for gene in range(len(genes)):
+        _fill(embryo.spent[gene], False)
+    for cell, first in enumerate(plan.first_cells):
+        embryo.cells[cell] = first
+        embryo.occupant[first.place] = cell
+        embryo.present[first.type] = True
+    embryo.counts[CELLS], embryo.counts[AXONS], embryo.counts[FIELDS] = len(plan.first_cells), 0, 1
+
+
+@inlined
+def _fill(values: Any, value: Any) -> None:
+    for index in range(len(values)):
+        values[index] = value
+
+
+@inlined
+def _regulate(embryo: Embryo, genes: Genes, fields: Any) -> None:
+    """Set each gene's activity in each cell from its protein's level there (equation 3)."""
+    cells = embryo.cells[: embryo.counts[CELLS]]
+    for gene in range(len(genes)):
+        protein, activity = np.uint32(genes[gene, ID]), embryo.activity[gene]
+        if not embryo.present[protein]:
+            _fill(activity[: len(cells)], 0.0)
+            continue
+        inside, field = embryo.inside[protein], fields[embryo.field_of[protein]]
+        for index in range(len(cells)):
+            cell = cells[index]
+            level = np.float32(cell.type == protein) + inside[index] + field[cell.place]
+            activity[index] = min(level, np.float32(1))
+    for gene in range(len(genes)):
+        if genes[gene, FUNCTION] % NEGATIVE == INTERNAL:
+            _fill(embryo.inside[genes[gene, DATA], : len(cells)], 0.0)
+
+
+@inlined
+def _express(embryo: Embryo, genes: Genes, fields: Any) -> None:
+    """Carry out the function of every active gene (table 1)."""
+    settled = embryo.counts[CELLS]
+    for gene in range(len(genes)):
+        if not embryo.present[genes[gene, ID]]:
+            continue
+        action, product = genes[gene, FUNCTION] % NEGATIVE, np.uint32(genes[gene, DATA])
+        sign, activity, spent = sign_of(genes, gene), embryo.activity[gene], embryo.spent[gene]
+        for cell in range(settled):
+            if activity[cell] <= 0 or spent[cell]:
+                continue
+            embryo.present[product] = True
+            amount, place = np.float32(sign) * activity[cell], embryo.cells[cell].place
+            if action == INTERNAL:
+                embryo.inside[product, cell] += amount
+            elif action == EXTERNAL:
+                fields[_field_for(embryo, fields, product), place] += amount
+            elif action == DIVIDE:
+                spent[cell] = True
+                _divide(embryo, place, product, sign)
+            else:
+                spent[cell] = True
+                _sprout(embryo, cell, gene)
+
+
+@inlined
+def _field_for(embryo: Embryo, fields: Any, protein: Any) -> Any:
+    if embryo.field_of[protein] == 0:
+        embryo.field_of[protein] = embryo.counts[FIELDS]
+        embryo.counts[FIELDS] += 1
+        _fill(fields[embryo.field_of[protein]], 0.0)
+    return embryo.field_of[protein]
+
+
+@inlined
+def _divide(embryo: Embryo, place: int, cell_type: Any, sign: int) -> None:
+    if embryo.counts[CELLS] < len(embryo.cells):
+        daughter = embryo.cells[embryo.counts[CELLS]]
+        daughter.place, daughter.type, daughter.sign = place, cell_type, sign
+        embryo.counts[CELLS] += 1
+
+
+@inlined
+def _sprout(embryo: Embryo, cell: int, gene: int) -> None:
+    if embryo.counts[AXONS] < len(embryo.axons):
+        axon = embryo.axons[embryo.counts[AXONS]]
+        axon.cell, axon.gene = cell, gene
+        embryo.counts[AXONS] += 1
+
+
+@inlined
+def _migrate(plan: Plan, embryo: Embryo, fields: Any, settled: int) -> None:
+    """Move each cell along the field of its type. A daughter with no hexagon of her own dies."""
+    survivors = 0
+    for index in range(embryo.counts[CELLS]):
+        cell = embryo.cells[index]
+        field = embryo.field_of[cell.type]
+        goal = uphill(plan.torus, fields[field], cell.sign, cell.place) if field else cell.place
+        if embryo.occupant[goal] != EMPTY:
+            goal = cell.place
+        if index < settled:
+            embryo.occupant[cell.place] = EMPTY
+        elif plan.daughters_stay and embryo.occupant[goal] != EMPTY:
+            goal = _free_neighbour(plan.torus, embryo, goal)
+        if embryo.occupant[goal] == EMPTY:
+            cell.place, embryo.occupant[goal] = goal, survivors
+            embryo.cells[survivors] = cell
+            survivors += 1
+    embryo.counts[CELLS] = survivors
+
+
+@inlined
+def _free_neighbour(torus: Torus, embryo: Embryo, place: int) -> int:
+    for direction in range(6):
+        if embryo.occupant[torus.neighbours[place, direction]] == EMPTY:
+            return torus.neighbours[place, direction]  # type: ignore[no-any-return]
+    return place
+
+
+@inlined
+def _connect(plan: Plan, embryo: Embryo, genes: Genes, links: Links) -> int:
+    """Let the axons travel, and return how many links they make."""
+    made = 0
+    for axon in embryo.axons[: embryo.counts[AXONS]]:
+        protein, sign = genes[axon.gene, DATA], sign_of(genes, axon.gene)
+        field = embryo.fields[plan.steps % 2, embryo.field_of[protein]]
+        place = embryo.cells[axon.cell].place
+        ahead = uphill(plan.torus, field, sign, place)
+        while ahead != place:
+            place, ahead = ahead, uphill(plan.torus, field, sign, ahead)
+        if embryo.occupant[place] >= plan.inputs:  # the plant overwrites whatever reaches an input
+            links[made] = plan.synapses[protein % len(plan.synapses)]
+            links[made].source, links[made].target = axon.cell, embryo.occupant[place]
+            if plan.max_weight:
+                # The cube gives fine steps among small weights and still reaches large ones.
+                share = genes[axon.gene, WEIGHT] / WEIGHT_SCALE
+                links[made].weight = plan.max_weight * share * share * share
+            made += 1
+    return made

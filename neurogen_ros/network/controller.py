@@ -1,0 +1,57 @@
+"""One network, stepped from Python: the controller node's and the API's view of the kernels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from neurogen_ros.compiled.cache import kernel
+from neurogen_ros.compiled.lanes import WIDTH, Rows, allocate
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.network.batch import Batch
+from neurogen_ros.network.step import NEURONS, Brains, load, make_brains, think
+from neurogen_ros.network.wiring import Ports
+
+
+class Controller:
+    """A network that turns a plant's observations into its commands."""
+
+    def __init__(self, network: Batch, ports: Ports) -> None:
+        self.ports = ports
+        self._network, _ = network.pruned()
+        self._brains = make_brains(network.frame, ports, len(self._network.links))
+        self._observation = allocate(len(ports.observations))
+        self._command = allocate(len(ports.signed))
+        self._steps = 0
+        self.reset()
+
+    def reset(self) -> None:
+        """Begin an episode: neurons and clocks return to 0, and plastic links forget."""
+        load(self._brains, self._network.links, self._network.bounds, np.zeros(WIDTH, np.int64))
+        self._steps = 0
+
+    def step(self, observation: Sequence[float]) -> list[float]:
+        """Answer an observation, whose values are in the order of ``ports.observations``.
+
+        Raises:
+            NeurogenError: if a value is missing or not finite.
+        """
+        if len(observation) != len(self._observation) or not np.isfinite(observation).all():
+            raise NeurogenError(f"an observation is finite {', '.join(self.ports.observations)}")
+        self._observation[:, 0] = observation
+        _think(self._brains, self._observation, self._steps, self._command)
+        self._steps += 1
+        command: list[float] = self._command[:, 0].tolist()
+        return command
+
+    @property
+    def activations(self) -> dict[str, float]:
+        """The inputs, the outputs and the hidden neurons that can reach an output."""
+        frame = self._network.frame
+        values = self._brains.activations[: self._brains.counts[NEURONS], 0].tolist()
+        hidden = (f"h{number}" for number in range(len(values) - frame.terminals))
+        return dict(zip((*frame.inputs, *frame.outputs, *hidden), values, strict=True))
+
+
+@kernel
+def _think(brains: Brains, observation: Rows, step: int, command: Rows) -> None:
+    think(brains, observation, step, command)

@@ -1,0 +1,54 @@
+"""A network as users read it: the ``network`` of a champion file."""
+
+from collections import Counter
+from typing import Literal, Self
+
+from pydantic import ConfigDict, Field, model_validator
+
+from neurogen_ros.settings.documents import Model
+from neurogen_ros.settings.sections import MAX_LINKS, MAX_NEURONS, MAX_WEIGHT, Activation, Learning
+
+Role = Literal["input", "output", "hidden"]
+Rule = Literal["fixed", "hebbian", "anti_hebbian"]
+
+
+class Neuron(Model):
+    """A neuron. The names of inputs and outputs connect them to a plant."""
+
+    name: str = Field(max_length=100)
+    role: Role
+
+
+class Link(Model):
+    """A link between two neurons, by their places in the list."""
+
+    model_config = ConfigDict(populate_by_name=True, serialize_by_alias=True)
+
+    source: int = Field(alias="from", ge=0)
+    target: int = Field(alias="to", ge=0)
+    weight: float = Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)
+    rule: Rule = "fixed"
+
+
+class Network(Model):
+    """A dynamical network. Links into inputs have no effect."""
+
+    activation: Activation
+    sweeps: int = Field(1, ge=1, le=16)
+    learning: Learning = Field(default_factory=Learning)
+    neurons: list[Neuron] = Field(min_length=1, max_length=MAX_NEURONS)
+    links: list[Link] = Field(max_length=MAX_LINKS)
+
+    def names(self, role: Role) -> tuple[str, ...]:
+        """Return the names of the neurons with a role, in order."""
+        return tuple(neuron.name for neuron in self.neurons if neuron.role == role)
+
+    @model_validator(mode="after")
+    def _connected(self) -> Self:
+        name, uses = Counter(self.names("input") + self.names("output") or [""]).most_common(1)[0]
+        if uses > 1:
+            raise ValueError(f"two neurons are named {name!r}")
+        for index, link in enumerate(self.links):
+            if max(link.source, link.target) >= len(self.neurons):
+                raise ValueError(f"link {index} names a neuron that is not in the list")
+        return self

@@ -1,0 +1,132 @@
+"""The part of a world that a robot of some size can reach."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.settings.world import Disc, World
+
+MAX_SIDE = 100.0  # m
+MAX_CELLS = 1_000_000
+START_CLEARANCE = 0.01  # m between a drawn start and the nearest obstacle
+DISC_TOLERANCE = 0.0005  # m by which a disc's polygon may fall short of it
+_ARC_PIECES = 4  # for each right angle of a grown corner
+
+
+class Arena:
+    """Where the centre of a round robot can go, and the walls that keep it there.
+
+    Attributes:
+        reachable: The space that holds the world's ``start``, or else its ``inside``, or else the
+            largest that is enclosed.
+        segments: [wall, (x0, y0, x1, y1)], each with its free side on the left.
+        bounds: (west, south, east, north) of the walls around ``reachable``.
+
+    Raises:
+        NeurogenError: if the world is open, too large or too tight, or its start is blocked.
+    """
+
+    def __init__(self, world: World, radius: float) -> None:
+        self.world, self.radius = world, radius
+        self.solids = [_valid_polygon(points) for points in world.polygons]
+        self.solids += [_polygon_of(disc) for disc in world.discs]
+        self._obstacles = [*map(shapely.LineString, world.walls), *self.solids]
+        if not self._obstacles:
+            raise self._fault("is open: it has no walls")
+        self.reachable = self._choose_space()
+        shapely.prepare(self.reachable)
+        self.bounds = np.add(self.reachable.bounds, [-radius, -radius, radius, radius]).round(6)
+        rings = shapely.get_rings(shapely.orient_polygons(self.solids, exterior_cw=True))
+        outlines = [*world.walls, *(wall[::-1] for wall in world.walls), *(r.coords for r in rings)]
+        segments = np.concatenate([np.hstack([line[:-1], line[1:]]) for line in outlines])
+        self.segments = segments[np.hypot(*(segments[:, 2:] - segments[:, :2]).T) > 1e-5]
+
+    @property
+    def origin(self) -> NDArray[np.float64]:
+        """The middle of the bounds. Kernels measure from here, to keep their 32 bits precise."""
+        middle: NDArray[np.float64] = (self.bounds[:2] + self.bounds[2:]) / 2
+        return middle
+
+    def fixed_start(self) -> tuple[float, float, float]:
+        """Return the world's own start as (x, y, heading in radians)."""
+        start = self.world.start
+        if start is None:
+            raise self._fault("has no start; give it one, or set starts:=random")
+        return start.x, start.y, math.radians(start.heading)
+
+    def draw_points(self, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
+        """Draw [count, (x, y)] evenly from the free space. More only adds to the end."""
+        space = self._roomy
+        west, south, east, north = space.bounds
+        tries = min(100_000, math.ceil(2 * count * (east - west) * (north - south) / space.area))
+        points = np.empty((0, 2))
+        while len(points) < count:
+            tried = rng.random((tries, 2)) * (east - west, north - south) + (west, south)
+            points = np.concatenate([points, tried[shapely.contains_xy(space, tried)]])
+        return points[:count]
+
+    def reachable_cells(self, side: float) -> NDArray[np.bool_]:
+        """Return [row, column]: whether the robot's centre can enter each square of the bounds."""
+        columns, rows = np.ceil((self.bounds[2:] - self.bounds[:2]) / side - 1e-3).astype(int)
+        if columns * rows > MAX_CELLS:
+            raise self._fault(f"has more than the limit of {MAX_CELLS:,} cells; raise their size")
+        row, column = np.mgrid[:rows, :columns]
+        west, south = self.bounds[0] + column * side, self.bounds[1] + row * side
+        inset = 1e-4  # m, so that merely touching does not count
+        squares = shapely.box(west + inset, south + inset, west + side - inset, south + side - inset)
+        reached: NDArray[np.bool_] = shapely.intersects(self.reachable, squares)
+        return reached
+
+    @cached_property
+    def _roomy(self) -> shapely.Geometry:
+        space = self.reachable.buffer(-START_CLEARANCE, join_style="mitre")
+        if space.area < 1e-4 * space.envelope.area or space.is_empty:
+            raise self._fault("is too tight to draw starts in; give it a start, and starts:=fixed")
+        shapely.prepare(space)
+        return space
+
+    def _choose_space(self) -> shapely.Polygon:
+        bounds = shapely.total_bounds(self._obstacles)
+        if max(bounds[2:] - bounds[:2]) > MAX_SIDE:
+            raise self._fault(f"is more than the limit of {MAX_SIDE:.0f} m across; is it in metres?")
+        margin = 4 * self.radius
+        sheet = shapely.box(*(bounds + [-margin, -margin, margin, margin]))
+        grown = shapely.buffer(
+            shapely.GeometryCollection(self._obstacles), self.radius, quad_segs=_ARC_PIECES
+        )
+        spaces = shapely.get_parts(sheet.difference(grown))
+        enclosed = spaces[~shapely.intersects(spaces, sheet.exterior)]
+        start = self.world.start
+        point = (start.x, start.y) if start else self.world.inside
+        if point is not None:
+            holding = enclosed[shapely.contains_xy(enclosed, *point)]
+            if len(holding):
+                return holding[0]
+            if shapely.intersects_xy(grown, *point):
+                what = "a blocked start" if start else "no room for the robot"
+                raise self._fault(f"has {what}: at {point} it is within {self.radius:.3f} m of a wall")
+            raise self._fault(f"is open: no walls enclose {point}")
+        if not len(enclosed):
+            raise self._fault("is open: its walls enclose no space that the robot fits in")
+        return max(enclosed, key=shapely.area)
+
+    def _fault(self, problem: str) -> NeurogenError:
+        return NeurogenError(f"the world {self.world.name} {problem}")
+
+
+def _valid_polygon(points: list[tuple[float, float]]) -> shapely.Polygon:
+    polygon = shapely.Polygon(points)
+    if not polygon.is_valid:
+        reason = shapely.is_valid_reason(polygon)
+        raise NeurogenError(f"the polygon that starts at {points[0]} is not simple: {reason}")
+    return polygon
+
+
+def _polygon_of(disc: Disc) -> shapely.Polygon:
+    half_angle = math.acos(1 - DISC_TOLERANCE / disc.radius)
+    pieces = min(64, math.ceil(math.pi / 4 / half_angle))
+    return shapely.Point(disc.centre).buffer(disc.radius, quad_segs=max(2, pieces))

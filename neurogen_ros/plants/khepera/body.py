@@ -1,0 +1,220 @@
+"""The Khepera's body: differential drive, contact and bumpers, for a block of robots."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurogen_ros.compiled.arithmetic import NOISE_LIMIT, cross, dot, noise_pair, sin_cos
+from neurogen_ros.compiled.cache import inlined
+from neurogen_ros.compiled.lanes import Lanes, Rows, absolute, allocate, fma, rows, splat, where
+from neurogen_ros.network.wiring import Ports
+from neurogen_ros.plants.khepera import walls
+from neurogen_ros.plants.khepera.arena import Arena
+from neurogen_ros.plants.khepera.infrared import DRAWS_A_STEP, VIEW_FIELDS, Infrared, make_infrared, read, view
+from neurogen_ros.settings.profile import FULL_SCALE, PERIOD, SENSORS, SPEED_UNIT, Profile
+from neurogen_ros.settings.sections import KheperaSettings
+from neurogen_ros.settings.world import World
+
+# Position is in metres from the arena's origin. The last five describe the latest step.
+STATE = ("x", "y", "cos", "sin", "contact", "bumper_left", "bumper_right", "left", "right")
+X, Y, COS, SIN, CONTACT, BUMPER_LEFT, BUMPER_RIGHT, LEFT_TRAVEL, RIGHT_TRAVEL = range(len(STATE))
+INFRARED = tuple(f"ir{index}" for index in range(SENSORS))
+BUMPERS = ("bumper_left", "bumper_right")
+START = np.dtype(
+    [("arena", "u4"), ("key", "u4"), ("pose", "f4", 4), ("sensor_order", "u1", SENSORS)]
+)
+
+_SWAPPED_SIDES = (5, 4, 3, 2, 1, 0, 7, 6)
+_BUMPER_OVERLAP = math.tan(math.radians(10))  # a hit this near to straight ahead presses both
+
+
+def ports(settings: KheperaSettings) -> Ports:
+    """Return what the Khepera offers to networks. Commands are wheel speeds in 8 mm/s."""
+    return Ports(
+        plant="Khepera",
+        observations=dict.fromkeys(INFRARED, FULL_SCALE) | dict.fromkeys(BUMPERS, 1),
+        signed=("left", "right"),
+        paired=(("left_forward", "left_backward"), ("right_forward", "right_backward")),
+        limit=settings.max_speed,
+        whole=True,
+    )
+
+
+class Robots(NamedTuple):
+    """A block of robots."""
+
+    state: Rows  # [STATE]
+    observation: Rows  # [INFRARED + BUMPERS]
+    command: Rows  # [left, right]
+    keys: Rows  # [1], words: the noise of each lane's trial
+    sensor_order: Rows  # [input]: the sensor that feeds it
+    unscrambled: Rows  # [sensor]
+    slots_used: NDArray[np.int64]  # [1]
+    nearby: walls.Nearby
+    views: Rows  # [slot, VIEW_FIELDS]
+    infrared: Infrared
+    scrambled: bool
+    stride: float  # m that a wheel travels in a step, for each unit of speed
+    motor_noise: float
+    wheel_separation: float
+    clearance: float
+
+
+class Khepera:
+    """A robot and its arenas: makes blocks of robots, and starts for them.
+
+    Attributes:
+        clearance: How near, in metres, the centre may come to a wall. It exceeds the radius by
+            just enough that the whole of a step is clear when both its ends are.
+    """
+
+    def __init__(
+        self,
+        profile: Profile,
+        settings: KheperaSettings,
+        worlds: Sequence[World],
+        period: float = PERIOD,
+    ) -> None:
+        self.profile, self.settings, self.period = profile, settings, period
+        radius = profile.diameter / 2
+        fastest = settings.max_speed * SPEED_UNIT * (1 + NOISE_LIMIT * settings.motor_noise)
+        self.clearance = math.hypot(radius, fastest * PERIOD / 2)
+        self.arenas = [Arena(world, self.clearance) for world in worlds]
+        sight = radius + max(sensor.reach for sensor in profile.sensors)
+        self._index = walls.index_walls(self.arenas, max(sight, self.clearance + fastest * PERIOD))
+
+    def block(self) -> Robots:
+        """Allocate a block."""
+        nearby = walls.make_nearby(self._index)
+        return Robots(
+            state=allocate(len(STATE)),
+            observation=allocate(SENSORS + len(BUMPERS)),
+            command=allocate(2),
+            keys=allocate(1, dtype=np.uint32),
+            sensor_order=allocate(SENSORS),
+            unscrambled=allocate(SENSORS),
+            slots_used=np.zeros(1, np.int64),
+            nearby=nearby,
+            views=allocate(len(nearby.slots), VIEW_FIELDS),
+            infrared=make_infrared(self.profile, self.settings.sensor_noise),
+            scrambled=self.settings.scramble != "none",
+            stride=SPEED_UNIT * self.period,
+            motor_noise=self.settings.motor_noise,
+            wheel_separation=self.profile.wheel_separation,
+            clearance=self.clearance,
+        )
+
+    def starts(
+        self, count: int, arenas: Sequence[int], seed: Sequence[int], *, fixed: bool
+    ) -> NDArray[Any]:
+        """Return START records that take the arenas in turn. More only adds to the end."""
+        rng = np.random.default_rng(seed)
+        draws = rng.random((count, 3 + SENSORS))
+        poses = np.empty((count, 3))
+        poses[:, 2] = draws[:, 0] * 2 * math.pi
+        starts = np.zeros(count, START)
+        for turn, number in enumerate(arenas[:count]):
+            arena, own = self.arenas[number], poses[turn :: len(arenas)]
+            if fixed:
+                own[:] = arena.fixed_start()
+            else:
+                own[:, :2] = arena.draw_points(len(own), np.random.default_rng([*seed, turn + 1]))
+            own[:, :2] -= arena.origin
+            starts["arena"][turn :: len(arenas)] = number
+        starts["pose"] = np.column_stack([poses[:, :2], np.cos(poses[:, 2]), np.sin(poses[:, 2])])
+        starts["key"] = draws[:, 1] * 2**32
+        starts["sensor_order"] = np.arange(SENSORS)
+        if self.settings.scramble == "swap_sides":
+            starts["sensor_order"][draws[:, 2] < 0.5] = _SWAPPED_SIDES
+        elif self.settings.scramble == "shuffle":
+            starts["sensor_order"] = np.argsort(draws[:, 3:])
+        return starts
+
+    def pose(self, state: Any, arena: int) -> NDArray[np.float64]:
+        """Return [..., (x, y, heading)] in the world's frame, from [..., STATE]."""
+        state = np.asarray(state, np.float64)
+        heading = np.arctan2(state[..., SIN : SIN + 1], state[..., COS : COS + 1])
+        return np.concatenate([state[..., :COS] + self.arenas[arena].origin, heading], axis=-1)
+
+
+@inlined
+def place(robots: Robots, lane: int, start: Any) -> None:
+    """Put a lane's robot at a START."""
+    for field in range(len(STATE)):
+        robots.state[field, lane] = start.pose[field] if field <= SIN else 0.0
+    for index in range(SENSORS):
+        robots.sensor_order[index, lane] = start.sensor_order[index]
+    robots.keys[0, lane] = start.key
+    walls.enter_arena(robots.nearby, lane, start.arena)
+
+
+@inlined
+def sense(robots: Robots, step: int) -> None:
+    """Write the observation. This also fetches the walls that the next move could hit."""
+    state, observation = rows(robots.state), rows(robots.observation)
+    used = robots.slots_used[0] = walls.fetch(robots.nearby, state[X], state[Y])
+    pose = state[X], state[Y], state[COS], state[SIN]
+    readings = robots.unscrambled if robots.scrambled else robots.observation
+    view(robots.infrared, robots.nearby.slots, used, pose, robots.views)
+    read(robots.infrared, robots.views[:used], rows(robots.keys)[0], step, readings)
+    if robots.scrambled:
+        for index in range(SENSORS):
+            for sensor in range(SENSORS):
+                feeds = rows(robots.sensor_order)[index] == sensor
+                observation[index] = where(feeds, rows(readings)[sensor], observation[index])
+    observation[SENSORS], observation[SENSORS + 1] = state[BUMPER_LEFT], state[BUMPER_RIGHT]
+
+
+@inlined
+def move(robots: Robots, step: int) -> None:
+    """Carry out the command. A robot that would hit something stays put, but still turns."""
+    state, command = rows(robots.state), rows(robots.command)
+    left_noise, right_noise = noise_pair(rows(robots.keys)[0], step * DRAWS_A_STEP + SENSORS // 2)
+    left = command[0] * fma(left_noise, robots.motor_noise * robots.stride, robots.stride)
+    right = command[1] * fma(right_noise, robots.motor_noise * robots.stride, robots.stride)
+
+    # An arc's chord points along the heading at its middle, and is shorter by sin(h) / h.
+    half_turn = (right - left) * (0.5 / robots.wheel_separation)
+    half_sin, half_cos = sin_cos(half_turn)
+    cos, sin = _turned(state[COS], state[SIN], half_cos, half_sin)
+    travel = (left + right) * 0.5
+    chord = travel * where(absolute(half_turn) > 1e-6, half_sin / half_turn, 1.0)
+    x, y = fma(chord, cos, state[X]), fma(chord, sin, state[Y])
+
+    blocked = _collide(robots, x, y, cos, sin)
+    state[X], state[Y] = where(blocked, state[X], x), where(blocked, state[Y], y)
+    lost = where(blocked, travel, 0.0)
+    state[LEFT_TRAVEL], state[RIGHT_TRAVEL] = left - lost, right - lost
+    cos, sin = _turned(cos, sin, half_cos, half_sin)
+    to_unit_length = fma(dot(cos, sin, cos, sin), -0.5, 1.5)  # one Newton step
+    state[COS], state[SIN] = cos * to_unit_length, sin * to_unit_length
+
+
+@inlined
+def _turned(cos: Lanes, sin: Lanes, turn_cos: Lanes, turn_sin: Lanes) -> tuple[Lanes, Lanes]:
+    return fma(cos, turn_cos, -(sin * turn_sin)), fma(sin, turn_cos, cos * turn_sin)
+
+
+@inlined
+def _collide(robots: Robots, x: Lanes, y: Lanes, cos: Lanes, sin: Lanes) -> Lanes:
+    """Return where a robot at (x, y) would hit a wall, and set contact and the bumpers."""
+    slots, state = rows(robots.nearby.slots), rows(robots.state)
+    limit = splat(robots.clearance * robots.clearance)
+    least, hit_x, hit_y = limit, splat(0.0), splat(0.0)
+    for slot in range(robots.slots_used[0]):
+        x0, y0 = slots[slot, walls.X0] - x, slots[slot, walls.Y0] - y
+        px, py = walls.nearest_point(x0, y0, slots[slot, walls.DX], slots[slot, walls.DY])
+        square = dot(px, py, px, py)
+        nearer = square < least
+        least = where(nearer, square, least)
+        hit_x, hit_y = where(nearer, px, hit_x), where(nearer, py, hit_y)
+    blocked = least < limit
+    ahead, to_the_left = dot(cos, sin, hit_x, hit_y), cross(cos, sin, hit_x, hit_y)
+    overlap = ahead * _BUMPER_OVERLAP
+    state[CONTACT] = where(blocked, 1.0, 0.0)
+    state[BUMPER_LEFT] = where((ahead > 0.0) & (to_the_left > -overlap), 1.0, 0.0)
+    state[BUMPER_RIGHT] = where((ahead > 0.0) & (to_the_left < overlap), 1.0, 0.0)
+    return blocked

@@ -1,0 +1,1 @@
+"""Evolving and scoring: evaluation, the run folder, champions and studies."""

@@ -1,0 +1,91 @@
+"""What a search is: ask for genomes, tell their fitness. It knows nothing of evaluation."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurogen_ros.encodings.base import Encoding, Genome
+from neurogen_ros.settings.schema import Experiment
+
+_SEARCH_STREAM = 100  # keeps a search's random numbers apart from those of trials
+
+
+class Search(ABC):
+    """One attempt at an experiment, from a random start.
+
+    Random numbers are drawn afresh from (seed, attempt, generation), so none needs storing.
+
+    Attributes:
+        generation: How many times it has been told.
+        genomes: The population, the fittest first.
+        fitness: Theirs.
+    """
+
+    def __init__(self, experiment: Experiment, encoding: Encoding, attempt: int) -> None:
+        self.experiment, self.encoding, self.attempt = experiment, encoding, attempt
+        self.generation = 0
+        self.genomes: list[Genome] = []
+        self.fitness: NDArray[np.float64] = np.empty(0)
+        self._asked: list[Genome] | None = None
+
+    @property
+    def converged(self) -> bool:
+        """Whether further generations are of no use."""
+        return False
+
+    def ask(self) -> list[Genome]:
+        """Return the genomes to evaluate next.
+
+        Raises:
+            RuntimeError: if the last ones have not been told.
+        """
+        if self._asked is not None:
+            raise RuntimeError("ask() was called twice without tell()")
+        self._asked = self._propose(self._rng(self.generation))
+        return self._asked
+
+    def tell(self, fitness: NDArray[np.float64]) -> None:
+        """Take a fitness for each genome that ``ask`` returned.
+
+        Raises:
+            RuntimeError: if nothing was asked.
+            ValueError: if a fitness is missing or not finite.
+        """
+        if self._asked is None:
+            raise RuntimeError("tell() was called before ask()")
+        if len(fitness) != len(self._asked) or not np.isfinite(fitness).all():
+            raise ValueError(f"tell() needs {len(self._asked)} finite numbers")
+        self._learn(fitness)
+        # Those that were not asked for survive, behind any newcomer that equals them.
+        kept = self.experiment.population - len(fitness)
+        genomes = self._asked + self.genomes[:kept]
+        fitness = np.concatenate([fitness, self.fitness[:kept]])
+        order = np.argsort(-fitness, kind="stable")
+        self.genomes, self.fitness = [genomes[index] for index in order.tolist()], fitness[order]
+        self.generation += 1
+        self._asked = None
+
+    def state(self) -> dict[str, Any]:
+        """Return, as plain data, all that ``restore`` needs."""
+        genomes = [genome.tolist() for genome in self.genomes]
+        return {"generation": self.generation, "genomes": genomes, "fitness": self.fitness.tolist()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        """Continue, in a new search, from where ``state`` was taken."""
+        self.generation = int(state["generation"])
+        self.genomes = [self.encoding.parse(genome) for genome in state["genomes"]]
+        self.fitness = np.array(state["fitness"], np.float64)
+        if {len(self.genomes), len(self.fitness)} != {self.generation and self.experiment.population}:
+            raise ValueError("the population is not whole")
+
+    def _rng(self, generation: int) -> np.random.Generator:
+        return np.random.default_rng([self.experiment.seed, _SEARCH_STREAM, self.attempt, generation])
+
+    @abstractmethod
+    def _propose(self, rng: np.random.Generator) -> list[Genome]:
+        """Return new genomes. If they are fewer than the population, the fittest others stay."""
+
+    def _learn(self, fitness: NDArray[np.float64]) -> None:  # noqa: B027
+        """Update any state beyond the population."""

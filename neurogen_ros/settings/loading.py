@@ -1,0 +1,154 @@
+"""Layer a stored experiment and typed ``key:=value`` pairs into validated settings."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.settings.documents import Document, parse_yaml, read_yaml
+from neurogen_ros.settings.profile import read_profile
+from neurogen_ros.settings.schema import POLE_TASKS, Settings, described_keys
+from neurogen_ros.settings.shipped import find, user_path
+from neurogen_ros.settings.world import read_world
+
+DEFAULT_EXPERIMENT = "maze"
+SETTINGS_FILE = "settings.yaml"
+WORLD_KEYS = ("world", "validation.world", "held_out.world")
+# These reach outside the process, so only the person at the keyboard may choose them.
+NEVER_STORED = ("plant", "port", "discovery", "scheduler")
+
+WALKER_NETWORKS = {
+    "perceptron": {"clocks": False, "layered.hidden": 0},
+    "clocks": {"clocks": True, "layered.hidden": 0},
+    "hidden": {"clocks": False, "layered.hidden": 5},
+}
+# About an hour of a robot's time, in place of a budget that was meant for the simulator.
+HARDWARE_BUDGET = {
+    "population": 10,
+    "generations": 10,
+    "trials": 1,
+    "steps": 250,
+    "validation.trials": 1,
+    "validation.steps": 250,
+    "held_out.trials": 3,
+    "held_out.steps": 600,
+    "held_out.population": False,
+}
+
+
+def parse_pairs(arguments: Iterable[str]) -> dict[str, str]:
+    """Split ``key:=value`` arguments."""
+    pairs: dict[str, str] = {}
+    for argument in arguments:
+        key, separator, value = argument.partition(":=")
+        if not (key and separator):
+            raise NeurogenError(f"'{argument}' is not of the form key:=value")
+        if key in pairs:
+            raise NeurogenError(f"{key}: given twice")
+        pairs[key] = value
+    return pairs
+
+
+def load_settings(experiment: str | Path | None, typed: Mapping[str, Any]) -> Settings:
+    """Load an experiment, by name or path, under the keys that the user typed.
+
+    With no experiment, a run that resumes is its own experiment, and any other is the default.
+    """
+    if experiment is None:
+        resuming = Document({"resume": typed.get("resume", False), "task": "balancing"})
+        if resuming.validate(Settings).resume and typed.get("out"):
+            experiment = user_path(typed["out"]) / SETTINGS_FILE
+    path = find("experiment", experiment or DEFAULT_EXPERIMENT)
+    return resolve(stored_layer(read_yaml(path), path.parent), typed_layer(typed))
+
+
+def stored_layer(document: Document, folder: Path) -> Document:
+    """Prepare the keys of a file, whose paths are relative to its ``folder``."""
+    layer = _layer(document, folder)
+    for key in NEVER_STORED:
+        if key in layer.data:
+            raise document.fault(key, f"a file may not choose this; type {key}:=... instead")
+    return layer
+
+
+def typed_layer(typed: Mapping[str, Any]) -> Document:
+    """Prepare keys from the command line, a launch file, node parameters or Python."""
+    layer = _layer(Document(dict(typed)), Path())
+    optional = {key for key, info in described_keys(Settings) if info.default is None}
+    layer.data.update({key: None for key in optional if layer.data.get(key) == "null"})
+    return layer
+
+
+def resolve(*layers: Document) -> Settings:
+    """Validate layers of dotted keys, of which the later win and the last was typed."""
+    *stored, typed = layers
+    if typed.data.get("plant") == "hardware":
+        budget = {} if _is_resumed(stored[0], typed) else HARDWARE_BUDGET
+        stored.append(Document({"evaluation": "topics", **budget}))
+    flat: dict[str, Any] = {}
+    places: dict[str, str] = {}
+    for layer in (*stored, typed):
+        flat.update(layer.data)
+        places.update({key: layer.source for key in layer.data} | layer.places)
+    if flat.get("task") in POLE_TASKS:
+        # Switching the task must not trip over the worlds of the experiment underneath.
+        flat = {k: v for k, v in flat.items() if k not in WORLD_KEYS or k in typed.data}
+        flat["robot"] = None
+    else:
+        flat["world"] = flat.get("world") or [read_world(find("world", "maze"))]
+        flat["robot"] = flat.get("robot") or read_profile(find("robot", "khepera1"))
+    return Document(_nested(flat), layers[0].source, places).validate(Settings)
+
+
+def flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield dotted keys and their values. A world or a profile is one value."""
+    for name, value in mapping.items():
+        key = prefix + name
+        if isinstance(value, Mapping) and key not in (*WORLD_KEYS, "robot"):
+            yield from flatten(value, f"{key}.")
+        else:
+            yield key, value
+
+
+def _is_resumed(stored: Document, typed: Document) -> bool:
+    return bool(typed.data.get("out")) and Path(stored.source).parent == Path(typed.data["out"])
+
+
+def _layer(document: Document, folder: Path) -> Document:
+    flat: dict[str, Any] = {}
+    for key, value in flatten(document.data):
+        if key in flat:
+            raise document.fault(key, "given twice")
+        try:
+            flat[key] = _with_files_read(key, value, folder)
+        except NeurogenError as error:
+            raise document.fault(key, str(error)) from None
+    shorthand = WALKER_NETWORKS.get(str(flat.get("network")), {})
+    return Document({**shorthand, **flat}, document.source, document.places)
+
+
+def _with_files_read(key: str, value: Any, folder: Path) -> Any:
+    named = isinstance(value, str | Path) and value != ""
+    if key == "out" and named:
+        return str(user_path(value, folder))
+    if key == "robot" and named:
+        return read_profile(find("robot", value, folder))
+    if key not in WORLD_KEYS:
+        return value
+    if isinstance(value, str) and value.startswith("["):
+        value, _ = parse_yaml(value, "the list")
+    return [
+        read_world(find("world", item, folder)) if isinstance(item, str | Path) else item
+        for item in (value if isinstance(value, list | tuple) else [value])
+    ]
+
+
+def _nested(flat: Mapping[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in flat.items():
+        section, dot, name = key.partition(".")
+        if dot and section not in flat:
+            nested.setdefault(section, {})[name] = value
+        else:
+            nested[key] = value
+    return nested

@@ -1,0 +1,102 @@
+"""Balance two poles from positions alone: the field's benchmark, with Gruau's damping fitness."""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from neurogen_ros.compiled.cache import inlined, kernel
+from neurogen_ros.compiled.lanes import Lanes, Rows, absolute, allocate, rows, splat, where
+from neurogen_ros.network.step import Brains
+from neurogen_ros.plants import cartpole
+from neurogen_ros.plants.cartpole import Carts, move_two_poles, place, sense, upright
+from neurogen_ros.settings.schema import Experiment
+from neurogen_ros.tasks.balancing import GENERALISATION, Balancing, steps_balanced
+from neurogen_ros.tasks.base import Floats, Outcomes, RunOne, Trials
+from neurogen_ros.tasks.episodes import COMMON_MEASURES, Job, run_episodes
+
+ENDURANCE = Trials("endurance", 0, 1, 100_000)
+ENOUGH_STARTS = 200  # of the 625
+PROMISING = 0.25  # share of the validation starts from which the two long tests are worth running
+WINDOW = 100  # steps over which the wiggle is summed
+
+WIGGLE = len(COMMON_MEASURES)
+
+
+class Wiggle(NamedTuple):
+    """The tally of a block of carts: the sum of |x| + |x'| + |theta| + |theta'| of late.
+
+    The window slides with no subtraction, which would swamp the tiny sums of a still pole: it is
+    the sum so far in this round of WINDOW steps, plus the tail of the round before.
+    """
+
+    measures: Rows
+    tails: Rows  # [WINDOW + 1]: this round's terms, then the last round's sums from each step on
+    head: Rows  # [1]
+
+
+@inlined
+def _begin(carts: Carts, tally: Wiggle) -> None:
+    for index in range(WINDOW + 1):
+        rows(tally.tails)[index] = splat(0.0)
+
+
+@inlined
+def _count(carts: Carts, tally: Wiggle, step: int, running: Lanes) -> Lanes:
+    state, tails, head = rows(carts.state), rows(tally.tails), rows(tally.head)
+    index = step % WINDOW
+    if index == 0:
+        head[0] = splat(0.0)
+        for earlier in range(WINDOW - 1, -1, -1):
+            tails[earlier] += tails[earlier + 1]
+    tails[index] = absolute(state[0]) + absolute(state[1]) + absolute(state[2]) + absolute(state[3])
+    head[0] += tails[index]
+    measures = rows(tally.measures)
+    measures[WIGGLE] = where(running, head[0] + tails[index + 1], measures[WIGGLE])
+    return upright(carts)
+
+
+@kernel
+def _run(carts: Carts, tally: Wiggle, brains: Brains, job: Job) -> None:
+    run_episodes(place, sense, move_two_poles, _begin, _count, carts, tally, brains, job)
+
+
+class DoublePole(Balancing):
+    """Solved by 100,000 steps from a tilt of 4 degrees, and 1000 from 200 of the 625 starts."""
+
+    MEASURES = (*COMMON_MEASURES, "wiggle")
+    run = staticmethod(_run)
+
+    POLES: ClassVar = 2
+    FIXED_STARTS = ((0.0, 0.0, 4.0, 0.0),)
+    RANGES = (2.16, 1.35, 3.6, 8.6)
+    GRID: ClassVar = (-0.9, -0.5, 0.0, 0.5, 0.9)
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        self.period = cartpole.TWO_POLE_PERIOD
+
+    def block(self) -> tuple[Carts, Any]:
+        """Allocate carts and their wiggle."""
+        tally = Wiggle(allocate(len(self.MEASURES)), allocate(WINDOW + 1), allocate(1))
+        return cartpole.make_carts(self.POLES, self.period), tally
+
+    def fitness(self, outcomes: Outcomes) -> Floats:
+        """Return the damping fitness; in validation, the mean share of the steps balanced."""
+        steps = steps_balanced(outcomes)
+        value = steps / outcomes.trials.steps
+        if outcomes.trials.purpose != "validation":
+            value = 0.1 * value + 0.9 * (steps >= WINDOW) * 0.75 / np.maximum(outcomes["wiggle"], 1e-9)
+        mean: Floats = value.mean(axis=1)
+        return mean
+
+    def solved(self, fitness: float, run: RunOne) -> bool:
+        """Run the benchmark's two tests on a network that validation found promising."""
+        return bool(
+            fitness >= PROMISING
+            and run(GENERALISATION)["running"].sum() >= ENOUGH_STARTS
+            and run(ENDURANCE)["running"].all()
+        )
+
+    def further_tests(self, run: RunOne) -> dict[str, float]:
+        """Add the steps balanced, of 100,000."""
+        return {**super().further_tests(run), "endurance": int(steps_balanced(run(ENDURANCE)).sum())}

@@ -1,0 +1,98 @@
+"""The one loop that runs episodes, for every task and every route."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurogen_ros.compiled.cache import inlined, template
+from neurogen_ros.compiled.lanes import WIDTH, Rows, lane_bits, rows, splat, where
+from neurogen_ros.network.batch import Links
+from neurogen_ros.network.step import Brains, load, think
+
+# Every task's measures begin with these: steps simulated, and 1 until the task ends the episode.
+COMMON_MEASURES = ("steps", "running")
+STEPS, RUNNING = range(2)
+
+NO_TRACE = np.empty((0, 0, 0), np.float32)
+
+
+class Job(NamedTuple):
+    """Episodes to run. Episode ``e`` is network ``e // trials`` on trial ``e % trials``.
+
+    A live plant is a job of one episode, run a step at a time, whose commands come from outside.
+    """
+
+    links: Links
+    bounds: NDArray[np.int64]
+    starts: NDArray[Any]  # [trial], as the plant's ``place`` takes them
+    outcomes: NDArray[np.float32]  # [episode, measure]
+    trace: NDArray[np.float32]  # [episode, step, state + observation + command], or NO_TRACE
+    networks: NDArray[np.int64]  # [lane]: scratch
+    blocks: tuple[int, int, int]  # the range of blocks to run
+    steps: tuple[int, int]  # continue after the first; begin afresh if it is -1
+    thinking: bool  # if not, the caller has written the command
+    simulated: bool  # if not, the caller has written the state
+
+
+@template
+def run_episodes(
+    place: Callable[..., None],
+    sense: Callable[..., None],
+    move: Callable[..., None],
+    begin: Callable[..., None],
+    count: Callable[..., Any],
+    plant: Any,
+    tally: Any,
+    brains: Brains,
+    job: Job,
+) -> None:
+    """Run a job with a plant's three kernels and a task's two.
+
+    ``begin(plant, tally)`` sets up the measures, which start at zero. ``count(plant, tally, step,
+    running)`` adds one step to them in the running lanes, and returns the lanes that may go on.
+    """
+    measures = rows(tally.measures)
+    for block in range(job.blocks[0], job.blocks[1], job.blocks[2]):
+        step, last = job.steps
+        if step < 0:
+            for lane in range(WIDTH):
+                episode = min(block * WIDTH + lane, len(job.outcomes) - 1)  # spare lanes repeat
+                job.networks[lane], trial = divmod(episode, len(job.starts))
+                place(plant, lane, job.starts[trial])
+            load(brains, job.links, job.bounds, job.networks)
+            for measure in range(len(measures)):
+                measures[measure] = splat(measure == RUNNING)
+            begin(plant, tally)
+        running = measures[RUNNING] > 0.0
+        while step < last and lane_bits(running):
+            if step >= 0:
+                if job.thinking:
+                    think(brains, plant.observation, step, plant.command)
+                if job.simulated:
+                    move(plant, step)
+                measures[STEPS] = where(running, step + 1, measures[STEPS])
+                running &= count(plant, tally, step, running)
+            step += 1
+            if job.simulated:
+                sense(plant, step)
+            if len(job.trace):
+                _trace(plant, job.trace[block * WIDTH : (block + 1) * WIDTH, step])
+        measures[RUNNING] = where(running, 1.0, 0.0)
+        _copy_lanes(tally.measures, job.outcomes[block * WIDTH : (block + 1) * WIDTH], 0)
+
+
+@inlined
+def _trace(plant: Any, out: NDArray[np.float32]) -> None:
+    first = 0
+    for values in (plant.state, plant.observation, plant.command):
+        _copy_lanes(values, out, first)
+        first += len(values)
+
+
+@inlined
+def _copy_lanes(values: Rows, out: NDArray[np.float32], first: int) -> None:
+    for lane in range(len(out)):
+        for field in range(len(values)):
+            out[lane, first + field] = values[field, lane]

@@ -1,0 +1,77 @@
+"""One episode, a step at a time: what plant nodes and the emulator drive."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurogen_ros.compiled.lanes import WIDTH
+from neurogen_ros.network.batch import LINK, Frame
+from neurogen_ros.network.step import make_brains
+from neurogen_ros.tasks.base import Task
+from neurogen_ros.tasks.episodes import NO_TRACE, RUNNING, Job
+
+
+class LiveEpisode:
+    """The task's own kernel, with one lane in use and commands from outside.
+
+    Attributes:
+        start: Where the episode began, as the plant's ``place`` takes it.
+        steps: How many steps it has made.
+    """
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self._plant, self._tally = task.block()
+        idle = Frame((), task.ports.signed, "clip_signed", 1, task.experiment.learning)
+        self._brains = make_brains(idle, task.ports, 0)
+        self._no_network = np.empty(0, LINK), np.zeros(2, np.int64)
+        self._outcomes = np.zeros((1, len(task.MEASURES)), np.float32)
+        self._networks = np.zeros(WIDTH, np.int64)
+        self.reset(task.starts(task.trials("held_out"))[:1])
+
+    def reset(self, start: NDArray[Any]) -> None:
+        """Begin again, from a start given as an array of one."""
+        self.start, self.steps = start.copy(), 0
+        self._run(-1, simulated=True)
+
+    def step(self, command: Sequence[float]) -> None:
+        """Simulate one step."""
+        self._plant.command[:] = np.reshape(command, (-1, 1))
+        self._advance(simulated=True)
+
+    def follow(self, command: Sequence[float], state: Sequence[float]) -> None:
+        """Count one step that a real plant made, which left it in ``state``."""
+        self._plant.command[:] = np.reshape(command, (-1, 1))
+        self._plant.state[:] = np.reshape(state, (-1, 1))
+        self._advance(simulated=False)
+
+    @property
+    def state(self) -> list[float]:
+        """The plant's state."""
+        return self._plant.state[:, 0].tolist()  # type: ignore[no-any-return]
+
+    @property
+    def observation(self) -> list[float]:
+        """What the plant senses now."""
+        return self._plant.observation[:, 0].tolist()  # type: ignore[no-any-return]
+
+    @property
+    def measures(self) -> list[float]:
+        """The task's measures so far."""
+        return self._outcomes[0].tolist()  # type: ignore[no-any-return]
+
+    @property
+    def running(self) -> bool:
+        """Whether the task has not yet ended the episode."""
+        return bool(self._outcomes[0, RUNNING])
+
+    def _advance(self, *, simulated: bool) -> None:
+        self.steps += 1
+        self._run(self.steps - 1, simulated=simulated)
+
+    def _run(self, after: int, *, simulated: bool) -> None:
+        arrays = (*self._no_network, self.start, self._outcomes, NO_TRACE, self._networks)
+        job = Job(*arrays, (0, 1, 1), (after, self.steps), False, simulated)
+        self.task.run(self._plant, self._tally, self._brains, job)
