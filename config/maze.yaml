@@ -2,9 +2,10 @@ task: maze
 world: maze
 generations: 300
 population: 200
-trials: 8
+trials: 4
 steps: 600
-khepera: {stop_on_contact: true}
+khepera: {bumpers: false}
+maze: {contact_cost: 0.1}
 growth: {weights: evolved, daughters: stay_beside}
 steady_state: {renewal: 0.8}
 validation: {trials: 32, steps: 3000}

@@ -6,7 +6,16 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from neurogen_ros.compiled.cache import inlined
-from neurogen_ros.compiled.lanes import Lanes, fma, from_bits, rint, splat, to_floats, to_words, where
+from neurogen_ros.compiled.lanes import (
+    Lanes,
+    fma,
+    from_bits,
+    rint,
+    splat,
+    to_floats,
+    to_words,
+    where,
+)
 
 # Taylor coefficients, highest power first.
 _SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(5, -1, -1))

@@ -36,7 +36,9 @@ def kernel(function: FunctionT) -> FunctionT:
 
 def inlined(function: FunctionT) -> FunctionT:
     """Compile a function that only kernels call, into each of them."""
-    return cast(FunctionT, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast(
+        FunctionT, numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+    )
 
 
 def template(function: FunctionT) -> FunctionT:

@@ -23,7 +23,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model
 from numba.np.arrayobj import populate_array
 from numpy.typing import DTypeLike, NDArray
 
-WIDTH = 16
+WIDTH = 32  # two AVX-512 registers, so that one computes while the other waits
 _CACHE_LINE = 64  # bytes
 
 Lanes: TypeAlias = Any  # exists only inside kernels

@@ -11,7 +11,9 @@ class Workers:
         self.count = count
         self._helpers = ThreadPoolExecutor(max(count - 1, 1), "neurogen")
 
-    def share(self, work: Callable[[int, range], None], items: int, *, least: int, most: int) -> None:
+    def share(
+        self, work: Callable[[int, range], None], items: int, *, least: int, most: int
+    ) -> None:
         """Call ``work(worker, indices)`` until each index below ``items`` has been given once.
 
         Args:

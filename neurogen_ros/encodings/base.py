@@ -39,6 +39,14 @@ class Encoding(ABC):
         """Read [genome, dimension] real numbers as genomes, for searches that work on those."""
 
     @abstractmethod
+    def weights(self, genome: Genome) -> NDArray[np.float64]:
+        """Return at least one number: those that set a genome's weights but not its shape."""
+
+    @abstractmethod
+    def with_weights(self, genome: Genome, vectors: NDArray[np.float64]) -> list[Genome]:
+        """Return a copy of a genome for each row of such numbers."""
+
+    @abstractmethod
     def decode(self, genomes: Genomes, worker: int = 0) -> Batch:
         """Return the network of each genome. Threads that decode at once pass different workers."""
 

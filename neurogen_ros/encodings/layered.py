@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from neurogen_ros.encodings.base import Encoding, Genome, Genomes
 from neurogen_ros.network.batch import FIXED, HEBBIAN, LINK, Batch, Frame
 from neurogen_ros.network.wiring import BIAS, Ports
-from neurogen_ros.plants.khepera.body import INFRARED
+from neurogen_ros.settings.profile import INFRARED
 from neurogen_ros.settings.schema import Experiment
 
 _MIDDLE_BYTE = 127.5
@@ -63,13 +63,20 @@ class Layered(Encoding):
             return list(np.rint((weights / limit + 1) * _MIDDLE_BYTE).astype(np.uint8))
         return list(weights.astype(np.float32))
 
+    def weights(self, genome: Genome) -> NDArray[np.float64]:
+        """Return the weights themselves."""
+        if self._settings.genome == "bytes":
+            return (genome / _MIDDLE_BYTE - 1) * self._settings.max_weight
+        return genome.astype(np.float64)
+
+    def with_weights(self, genome: Genome, vectors: NDArray[np.float64]) -> list[Genome]:
+        """Replace the whole genome, which is nothing but weights."""
+        return self.from_vectors(vectors)
+
     def decode(self, genomes: Genomes, worker: int = 0) -> Batch:
         """Give every network the same links, with its own weights."""
-        weights = np.concatenate(genomes)
-        if self._settings.genome == "bytes":
-            weights = (weights / _MIDDLE_BYTE - 1) * self._settings.max_weight
         links = np.tile(self._links.view(np.uint64), len(genomes)).view(LINK)
-        links["weight"] = weights
+        links["weight"] = self.weights(np.concatenate(genomes))
         return Batch(self.frame, links, np.arange(len(genomes) + 1) * self.dimension)
 
     def parse(self, stored: list[Any]) -> Genome:

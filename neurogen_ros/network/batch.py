@@ -59,6 +59,12 @@ class Batch:
         return cls(frame, np.array(links, LINK), np.array([0, len(links)]))
 
     @classmethod
+    def idle(cls, outputs: tuple[str, ...]) -> Self:
+        """Return one network that has no links, and so commands nothing."""
+        frame = Frame((), outputs, "clip_signed", 1, Learning())
+        return cls(frame, np.empty(0, LINK), np.zeros(2, np.int64))
+
+    @classmethod
     def joined(cls, batches: Sequence["Batch"]) -> Self:
         """Return the networks of several batches with one frame, in order."""
         links = np.concatenate([batch.links.view(np.uint64) for batch in batches]).view(LINK)
@@ -118,7 +124,9 @@ def bounds_of(sizes: Any) -> NDArray[np.int64]:
 
 def neuron_count(frame: Frame, links: Links) -> int:
     """Return how many neurons the frame and some links use."""
-    return max(frame.terminals, int(np.maximum(links["target"], links["source"]).max(initial=0)) + 1)
+    return max(
+        frame.terminals, int(np.maximum(links["target"], links["source"]).max(initial=0)) + 1
+    )
 
 
 @inlined

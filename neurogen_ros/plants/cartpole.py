@@ -93,14 +93,19 @@ def move_two_poles(carts: Carts, step: int) -> None:
         probe = after = now
         for lead, weight in ((0.5, 1 / 6), (0.5, 1 / 3), (1.0, 1 / 3), (0.0, 1 / 6)):
             rates = _two_pole_rates(probe, force)
-            probe, after = _advanced(now, rates, lead * time), _advanced(after, rates, weight * time)
+            probe, after = (
+                _advanced(now, rates, lead * time),
+                _advanced(after, rates, weight * time),
+            )
         now = after
     for field in range(len(STATE)):
         state[field] = now[field]
 
 
 @inlined
-def _pole(pole: tuple[float, float], friction: float, angle: Lanes, rate: Lanes) -> tuple[Lanes, ...]:
+def _pole(
+    pole: tuple[float, float], friction: float, angle: Lanes, rate: Lanes
+) -> tuple[Lanes, ...]:
     """Return a pole's effective force and mass on the cart, its own tilting term and its cosine."""
     mass, half_length = pole
     sin, cos = sin_cos(clip(angle, -1.5, 1.5))  # a fallen pole's lane idles, and must stay finite
@@ -122,7 +127,10 @@ def _two_pole_rates(state: State, force: Lanes) -> State:
     push2, mass2, tilt2, cos2 = _pole(SHORT_POLE, HINGE_FRICTION, angle2, rate2)
     drag = where(speed > 0.0, CART_FRICTION, where(speed < 0.0, -CART_FRICTION, splat(0.0)))
     acceleration = (force - drag + (push + push2)) / (CART_MASS + mass + mass2)
-    spin, spin2 = _spin(LONG_POLE, tilt, cos, acceleration), _spin(SHORT_POLE, tilt2, cos2, acceleration)
+    spin, spin2 = (
+        _spin(LONG_POLE, tilt, cos, acceleration),
+        _spin(SHORT_POLE, tilt2, cos2, acceleration),
+    )
     return speed, acceleration, rate, spin, rate2, spin2
 
 

@@ -1,13 +1,14 @@
 """The evolutionary loop: ask, decode, score, tell; choose a champion; restart when stuck."""
 
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from pydantic import ConfigDict
+from pydantic.dataclasses import dataclass
 
 from neurogen_ros.compiled.workers import Workers
 from neurogen_ros.encodings import make_encoding
-from neurogen_ros.encodings.base import Genome, Genomes
+from neurogen_ros.encodings.base import Genomes
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.runs.scoring import Scorer
 from neurogen_ros.search import make_search
@@ -27,11 +28,11 @@ class Row(NamedTuple):
     best_length: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, config=ConfigDict(arbitrary_types_allowed=True))
 class Contender:
     """The best individual of a generation, once it is validated."""
 
-    genome: Genome
+    genome: np.ndarray  # type: ignore[type-arg]
     generation: int
     fitness: float
     solved: bool
@@ -64,6 +65,8 @@ class Evolution:
         self.counters = Counters()
         self.champion: Contender | None = None
         self._waiting: Genomes = []  # the best of each generation since the last validation
+        # Compile or load the kernels now: before the clock starts, and before a motor moves.
+        self.decode(self.encoding.random(1, np.random.default_rng(0))).pruned()
 
     @property
     def finished(self) -> bool:

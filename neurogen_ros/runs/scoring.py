@@ -74,7 +74,7 @@ class Scorer:
 
     def _evaluate(self, pruned: Batch, trials: Trials) -> list[float]:
         if self.own_fitness is None:
-            return self.task.fitness(self.route(pruned, trials)).tolist()  # type: ignore[no-any-return]
+            return self.task.fitness(self.route(pruned, trials)).tolist()
         assert isinstance(self.route, Simulator)
         chunks = math.ceil(len(pruned) * trials.count * trials.steps / _RECORDED_STEPS)
         record = functools.partial(self.route.record, trials=trials)

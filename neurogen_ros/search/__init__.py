@@ -7,12 +7,14 @@ from neurogen_ros.search.base import Search
 from neurogen_ros.search.cma import Cmaes
 from neurogen_ros.search.steady_state import SteadyState
 from neurogen_ros.search.truncation import Truncation
+from neurogen_ros.search.tuned import Tuned
 from neurogen_ros.settings.schema import Experiment
 
 SEARCHES: dict[str, Callable[[Experiment, Encoding, int], Search]] = {
     "steady_state": SteadyState,
     "truncation": Truncation,
     "cmaes": Cmaes,
+    "tuned": Tuned,
 }
 
 

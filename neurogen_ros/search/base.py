@@ -43,7 +43,7 @@ class Search(ABC):
         """
         if self._asked is not None:
             raise RuntimeError("ask() was called twice without tell()")
-        self._asked = self._propose(self._rng(self.generation))
+        self._asked = self._propose()
         return self._asked
 
     def tell(self, fitness: NDArray[np.float64]) -> None:
@@ -57,13 +57,7 @@ class Search(ABC):
             raise RuntimeError("tell() was called before ask()")
         if len(fitness) != len(self._asked) or not np.isfinite(fitness).all():
             raise ValueError(f"tell() needs {len(self._asked)} finite numbers")
-        self._learn(fitness)
-        # Those that were not asked for survive, behind any newcomer that equals them.
-        kept = self.experiment.population - len(fitness)
-        genomes = self._asked + self.genomes[:kept]
-        fitness = np.concatenate([fitness, self.fitness[:kept]])
-        order = np.argsort(-fitness, kind="stable")
-        self.genomes, self.fitness = [genomes[index] for index in order.tolist()], fitness[order]
+        self._select(self._asked, fitness)
         self.generation += 1
         self._asked = None
 
@@ -77,15 +71,23 @@ class Search(ABC):
         self.generation = int(state["generation"])
         self.genomes = [self.encoding.parse(genome) for genome in state["genomes"]]
         self.fitness = np.array(state["fitness"], np.float64)
-        if {len(self.genomes), len(self.fitness)} != {self.generation and self.experiment.population}:
+        if {len(self.genomes), len(self.fitness)} != {
+            self.generation and self.experiment.population
+        }:
             raise ValueError("the population is not whole")
 
-    def _rng(self, generation: int) -> np.random.Generator:
-        return np.random.default_rng([self.experiment.seed, _SEARCH_STREAM, self.attempt, generation])
+    def _rng(self) -> np.random.Generator:
+        seed = self.experiment.seed, _SEARCH_STREAM, self.attempt, self.generation
+        return np.random.default_rng(seed)
 
     @abstractmethod
-    def _propose(self, rng: np.random.Generator) -> list[Genome]:
+    def _propose(self) -> list[Genome]:
         """Return new genomes. If they are fewer than the population, the fittest others stay."""
 
-    def _learn(self, fitness: NDArray[np.float64]) -> None:  # noqa: B027
-        """Update any state beyond the population."""
+    def _select(self, genomes: list[Genome], fitness: NDArray[np.float64]) -> None:
+        """Rank the new genomes with the survivors, which come behind any that equal them."""
+        kept = self.experiment.population - len(genomes)
+        genomes = genomes + self.genomes[:kept]
+        fitness = np.concatenate([fitness, self.fitness[:kept]])
+        order = np.argsort(-fitness, kind="stable")
+        self.genomes, self.fitness = [genomes[index] for index in order.tolist()], fitness[order]

@@ -15,21 +15,26 @@ MAX_UPDATE = 25_000_000  # the library's update holds population x dimension^2 n
 
 
 class Cmaes(Search):
-    """Samples around a mean that starts at zero. It resumes by replaying what it was told."""
+    """Searches whole genomes from zero, or the weights of one ``shape`` from where they are.
 
-    def __init__(self, experiment: Experiment, encoding: Encoding, attempt: int) -> None:
+    It resumes by replaying what it was told.
+    """
+
+    def __init__(
+        self, experiment: Experiment, encoding: Encoding, attempt: int, shape: Genome | None = None
+    ) -> None:
         import cmaes  # takes most of a second, which other searches should not pay
 
         super().__init__(experiment, encoding, attempt)
-        dimension, size = encoding.dimension, experiment.population
+        self._shape = shape
+        mean = np.zeros(encoding.dimension) if shape is None else encoding.weights(shape)
+        dimension, size = len(mean), experiment.population
         if dimension > MAX_DIMENSION or size * dimension**2 > MAX_UPDATE:
             raise NeurogenError(
                 f"search: {size} genomes of {dimension} numbers are past the limits of cmaes"
             )
-        seed = int(self._rng(0).integers(2**32))
-        self._strategy = cmaes.CMA(
-            np.zeros(dimension), experiment.cmaes.sigma, seed=seed, population_size=size
-        )
+        seed = int(self._rng().integers(2**32))
+        self._strategy = cmaes.CMA(mean, experiment.cmaes.sigma, seed=seed, population_size=size)
         self._vectors: list[NDArray[np.float64]] = []
         self._told: list[NDArray[np.float64]] = []
 
@@ -48,10 +53,13 @@ class Cmaes(Search):
             self.ask()
             self.tell(np.array(fitness, np.float64))
 
-    def _propose(self, rng: np.random.Generator) -> list[Genome]:
+    def _propose(self) -> list[Genome]:
         self._vectors = [self._strategy.ask() for _ in range(self.experiment.population)]
-        return self.encoding.from_vectors(np.array(self._vectors))
+        if self._shape is None:
+            return self.encoding.from_vectors(np.array(self._vectors))
+        return self.encoding.with_weights(self._shape, np.array(self._vectors))
 
-    def _learn(self, fitness: NDArray[np.float64]) -> None:
+    def _select(self, genomes: list[Genome], fitness: NDArray[np.float64]) -> None:
+        super()._select(genomes, fitness)
         self._told.append(fitness)
         self._strategy.tell(list(zip(self._vectors, (-fitness).tolist(), strict=True)))

@@ -1,7 +1,5 @@
 """Michel's steady-state genetic algorithm (section 7.3.2)."""
 
-import numpy as np
-
 from neurogen_ros.encodings.base import Genome
 from neurogen_ros.search.base import Search
 
@@ -9,7 +7,8 @@ from neurogen_ros.search.base import Search
 class SteadyState(Search):
     """Children of the survivors, chosen by tournament, replace the worst."""
 
-    def _propose(self, rng: np.random.Generator) -> list[Genome]:
+    def _propose(self) -> list[Genome]:
+        rng = self._rng()
         size, settings = self.experiment.population, self.experiment.steady_state
         if not self.genomes:
             return self.encoding.random(size, rng)

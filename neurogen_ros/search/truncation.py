@@ -1,7 +1,5 @@
 """Walker and Miglino's genetic algorithm (section 3)."""
 
-import numpy as np
-
 from neurogen_ros.encodings.base import Genome
 from neurogen_ros.search.base import Search
 from neurogen_ros.settings.schema import Experiment
@@ -15,7 +13,8 @@ def selected_count(experiment: Experiment) -> int:
 class Truncation(Search):
     """The fittest have equal numbers of mutated offspring, which replace everyone."""
 
-    def _propose(self, rng: np.random.Generator) -> list[Genome]:
+    def _propose(self) -> list[Genome]:
+        rng = self._rng()
         size, selected = self.experiment.population, selected_count(self.experiment)
         if not self.genomes:
             return self.encoding.random(size, rng)

@@ -52,14 +52,14 @@ class Document:
             raise self.fault(".".join(map(str, first["loc"])), _explain(model, first)) from None
 
 
-def read_bytes(path: Path) -> bytes:
-    """Read a regular file of at most MAX_FILE_BYTES."""
+def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+    """Read a regular file of at most ``limit`` bytes."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise NeurogenError(f"{path}: not a file")
-        if status.st_size > MAX_FILE_BYTES:
-            raise NeurogenError(f"{path}: larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+        if status.st_size > limit:
+            raise NeurogenError(f"{path}: larger than the limit of {limit >> 20} MB")
         return path.read_bytes()
     except OSError as error:
         raise NeurogenError(f"{path}: {error.strerror}") from None
@@ -71,9 +71,9 @@ def read_yaml(path: Path) -> Document:
     return _versioned(data, str(path), places)
 
 
-def read_json(path: Path) -> Document:
+def read_json(path: Path, limit: int = MAX_FILE_BYTES) -> Document:
     """Read a JSON object."""
-    return _versioned(parse_json(read_bytes(path), str(path)), str(path), {})
+    return _versioned(parse_json(read_bytes(path, limit), str(path)), str(path), {})
 
 
 def parse_json(text: bytes | str, source: str) -> Any:

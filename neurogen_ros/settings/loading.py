@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.settings.documents import Document, parse_yaml, read_yaml
 from neurogen_ros.settings.profile import read_profile
@@ -26,6 +28,8 @@ WALKER_NETWORKS = {
 HARDWARE_BUDGET = {
     "population": 10,
     "generations": 10,
+    "target": None,
+    "tuned.population": 10,
     "trials": 1,
     "steps": 250,
     "validation.trials": 1,
@@ -34,6 +38,10 @@ HARDWARE_BUDGET = {
     "held_out.steps": 600,
     "held_out.population": False,
 }
+
+
+class _Resuming(BaseModel):
+    resume: bool = False
 
 
 def parse_pairs(arguments: Iterable[str]) -> dict[str, str]:
@@ -54,12 +62,18 @@ def load_settings(experiment: str | Path | None, typed: Mapping[str, Any]) -> Se
 
     With no experiment, a run that resumes is its own experiment, and any other is the default.
     """
-    if experiment is None:
-        resuming = Document({"resume": typed.get("resume", False), "task": "balancing"})
-        if resuming.validate(Settings).resume and typed.get("out"):
-            experiment = user_path(typed["out"]) / SETTINGS_FILE
-    path = find("experiment", experiment or DEFAULT_EXPERIMENT)
-    return resolve(stored_layer(read_yaml(path), path.parent), typed_layer(typed))
+    if experiment is None and typed.get("out") and Document(dict(typed)).validate(_Resuming).resume:
+        experiment = user_path(typed["out"]) / SETTINGS_FILE
+        if not experiment.is_file():
+            raise NeurogenError(f"resume: {experiment.parent} holds no run")
+    return resolve(experiment_layer(experiment or DEFAULT_EXPERIMENT), typed_layer(typed))
+
+
+def experiment_layer(experiment: str | Path, base: Path = Path()) -> Document:
+    """Read an experiment by name or path. A run folder stands for its settings."""
+    path = find("experiment", experiment, base)
+    path = path / SETTINGS_FILE if path.is_dir() else path
+    return stored_layer(read_yaml(path), path.parent)
 
 
 def stored_layer(document: Document, folder: Path) -> Document:
@@ -89,7 +103,7 @@ def resolve(*layers: Document) -> Settings:
     places: dict[str, str] = {}
     for layer in (*stored, typed):
         flat.update(layer.data)
-        places.update({key: layer.source for key in layer.data} | layer.places)
+        places.update(dict.fromkeys(layer.data, layer.source) | layer.places)
     if flat.get("task") in POLE_TASKS:
         # Switching the task must not trip over the worlds of the experiment underneath.
         flat = {k: v for k, v in flat.items() if k not in WORLD_KEYS or k in typed.data}
@@ -97,7 +111,7 @@ def resolve(*layers: Document) -> Settings:
     else:
         flat["world"] = flat.get("world") or [read_world(find("world", "maze"))]
         flat["robot"] = flat.get("robot") or read_profile(find("robot", "khepera1"))
-    return Document(_nested(flat), layers[0].source, places).validate(Settings)
+    return Document(nested(flat), layers[0].source, places).validate(Settings)
 
 
 def flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -143,12 +157,13 @@ def _with_files_read(key: str, value: Any, folder: Path) -> Any:
     ]
 
 
-def _nested(flat: Mapping[str, Any]) -> dict[str, Any]:
-    nested: dict[str, Any] = {}
+def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn dotted keys into sections."""
+    sections: dict[str, Any] = {}
     for key, value in flat.items():
         section, dot, name = key.partition(".")
         if dot and section not in flat:
-            nested.setdefault(section, {})[name] = value
+            sections.setdefault(section, {})[name] = value
         else:
-            nested[key] = value
-    return nested
+            sections[key] = value
+    return sections

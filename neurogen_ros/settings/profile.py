@@ -8,6 +8,8 @@ from pydantic import Field
 from neurogen_ros.settings.documents import Model, read_yaml
 
 SENSORS = 8
+INFRARED = tuple(f"ir{index}" for index in range(SENSORS))  # clockwise from the left side
+MIRRORED = (5, 4, 3, 2, 1, 0, 7, 6)  # the sensor opposite each, across the robot
 FULL_SCALE = 1023
 SPEED_UNIT = 0.008  # m/s for each unit of wheel speed
 PULSE = 0.00008  # m for each count of a wheel's encoder

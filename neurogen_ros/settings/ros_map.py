@@ -17,7 +17,7 @@ from neurogen_ros.settings.shipped import user_path
 MAX_PIXELS = 25_000_000
 MAX_EDGES = 200_000
 # Steps finer than this are the raster's, not the wall's, and each would cost time in every step.
-SMOOTHING = 0.009  # m
+SMOOTHING = 0.015  # m
 
 # map_saver writes -nan for a yaw of zero when the map's quaternion was left unset.
 Yaw = Annotated[float, BeforeValidator(lambda yaw: 0.0 if yaw in ("nan", "-nan") else yaw)]

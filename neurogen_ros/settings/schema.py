@@ -14,7 +14,7 @@ from neurogen_ros.settings.profile import Profile
 MAX_POPULATION = 10_000
 MAX_EPISODES = 1_000_000  # in one generation
 POLE_TASKS = ("balancing", "double_pole")
-NAMESPACE = r"^/?([A-Za-z_][A-Za-z0-9_]*/?)*$"
+NAMESPACE = r"^/?([A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$"
 
 
 class Experiment(Model):
@@ -26,7 +26,7 @@ class Experiment(Model):
     encoding: Literal["grown", "layered"] = Field(
         "grown", description="How a genome becomes a network."
     )
-    search: Literal["steady_state", "truncation", "cmaes"] = Field(
+    search: Literal["steady_state", "truncation", "cmaes", "tuned"] = Field(
         "steady_state", description="How genomes are bred."
     )
     seed: int = Field(1, ge=0, lt=2**63, description="Fixes every random choice.")
@@ -64,6 +64,7 @@ class Experiment(Model):
     steady_state: sections.SteadyStateSettings = Field(default_factory=sections.SteadyStateSettings)
     truncation: sections.TruncationSettings = Field(default_factory=sections.TruncationSettings)
     cmaes: sections.CmaesSettings = Field(default_factory=sections.CmaesSettings)
+    tuned: sections.TunedSettings = Field(default_factory=sections.TunedSettings)
 
     @property
     def on_khepera(self) -> bool:
@@ -85,6 +86,8 @@ class Experiment(Model):
             raise ValueError(f"population times trials is past the limit of {MAX_EPISODES:,}")
         if self.growth.genes > self.growth.max_genes:
             raise ValueError("growth.genes is above growth.max_genes")
+        if self.search == "tuned" and self.encoding == "grown" and self.growth.weights == "table":
+            raise ValueError("search: tuned needs growth.weights:=evolved")
         if self.search == "cmaes" and self.population < 4:
             raise ValueError("population: cmaes needs at least 4")
         return self
@@ -114,7 +117,9 @@ class Settings(Experiment):
         "back_off", description="The robot backs clear of walls, or waits for `continue`."
     )
     record: bool = Field(False, description="Write a bag to `<out>/bag`.")
-    namespace: str = Field("/", pattern=NAMESPACE, description="The namespace of every node.")
+    namespace: str = Field(
+        "/", pattern=NAMESPACE, max_length=100, description="The namespace of every node."
+    )
     discovery: Literal["localhost", "subnet"] = Field(
         "localhost", description="Who can see, and drive, the nodes."
     )
@@ -126,11 +131,19 @@ class Settings(Experiment):
         None, gt=0, le=10**6, description="Plant seconds to `run` for (default: until Ctrl-C)."
     )
     controller: bool = Field(True, description="Start the controller; if not, drive by `cmd_vel`.")
+    autostart: bool = Field(
+        True, description="A plant or controller node started on its own begins at once."
+    )
     rviz: bool = Field(False, description="Open RViz.")
     cmd_vel_timeout: float = Field(
         0.5, ge=0.15, le=5, description="Seconds without a command after which the robot stops."
     )
     enable_stamped_cmd_vel: bool = Field(True, description="`cmd_vel` is TwistStamped, not Twist.")
+
+    @property
+    def needs_nodes(self) -> bool:
+        """Whether evolving or scoring takes more than this process."""
+        return self.evaluation != "local" or self.record or self.rviz
 
     @property
     def cores(self) -> int:
@@ -139,6 +152,10 @@ class Settings(Experiment):
 
     @model_validator(mode="after")
     def _feasible(self) -> Self:
+        if self.resume and not self.out:
+            raise ValueError("resume: say which run, with out:=FOLDER")
+        if self.rviz and not self.on_khepera:
+            raise ValueError("rviz: the layout shows the Khepera only")
         if self.plant == "sim":
             if self.port:
                 raise ValueError("port: only the robot has one; add plant:=hardware")
@@ -149,6 +166,8 @@ class Settings(Experiment):
             raise ValueError("port: the hardware needs one, such as port:=/dev/ttyUSB0")
         if self.evaluation != "topics":
             raise ValueError(f"evaluation: the hardware runs by topics, not {self.evaluation}")
+        if self.robot and self.robot.model == "khepera1" and self.baud > 38400:
+            raise ValueError("baud: a Khepera I goes up to 38400; for a II, add robot:=khepera2")
         if self.khepera.scramble != "none":
             raise ValueError("khepera.scramble: only the simulator can miswire its sensors")
         return self

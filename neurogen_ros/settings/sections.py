@@ -70,6 +70,9 @@ class CartPoleSettings(Model):
     threshold: Share = Field(
         0.0, description="A trial no longer than this share of `steps` ends the evaluation."
     )
+    centring: Share = Field(
+        0.0, description="Share of a step's reward that is lost at the end of the track."
+    )
     spread: Share = Field(
         0.9, description="Range of random starts, as a share of 2.4 m, 1.5 m/s, 36° and 86°/s."
     )
@@ -80,6 +83,16 @@ class MazeSettings(Model):
 
     fitness: Literal["laps", "distance"] = Field(
         "laps", description="Net turns around the centre, or the furthest distance from the start."
+    )
+    contact_cost: float = Field(
+        0.0, ge=0, le=1000, description="Divides the fitness by sqrt(1 + this x steps in contact)."
+    )
+    clean_trials: int = Field(
+        0,
+        ge=0,
+        le=MAX_TRIALS,
+        description="Further validation trials, as long as the held-out ones, that must all be "
+        "free of contact before `target` counts as met.",
     )
 
 
@@ -106,7 +119,7 @@ class GrowthSettings(Model):
     height: int = Field(28, ge=16, le=256, multiple_of=2, description="Rows of hexagons (even).")
     steps: int = Field(20, ge=1, le=200, description="Steps of growth.")
     diffusion: float = Field(0.3, gt=0, le=0.5, description="The diffusion coefficient K.")
-    max_cells: int = Field(48, ge=17, le=MAX_NEURONS, description="Cells at which division stops.")
+    max_cells: int = Field(48, ge=1, le=MAX_NEURONS, description="Cells at which division stops.")
     max_axons: int = Field(256, ge=1, le=MAX_LINKS, description="Axons at which sprouting stops.")
     layout: Literal["body", "rows", "far_rows"] = Field(
         "body", description="Where the input and output cells start (the paper's 1, 2 and 3)."
@@ -125,7 +138,7 @@ class GrowthSettings(Model):
     addition: Share = Field(0.02, description="Chance that a new gene is added beside each gene.")
     deletion: Share = Field(0.02, description="Chance that each gene is deleted.")
     crossover: Share = Field(0.5, description="Chance that a child has two parents.")
-    tuning: Share = Field(0.3, description="Chance that each evolved weight is nudged.")
+    nudging: Share = Field(0.3, description="Chance that each evolved weight is nudged.")
 
 
 class LayeredSettings(Model):
@@ -162,3 +175,11 @@ class CmaesSettings(Model):
     """The covariance matrix adaptation evolution strategy."""
 
     sigma: float = Field(1.0, ge=1e-6, le=100, description="The initial step size.")
+
+
+class TunedSettings(Model):
+    """The steady-state algorithm followed by CMA-ES, over and over."""
+
+    shaping: int = Field(50, ge=1, description="Generations that search for a network's shape.")
+    tuning: int = Field(200, ge=1, description="Generations that then tune its weights.")
+    population: int = Field(32, ge=4, le=256, description="Individuals while tuning.")

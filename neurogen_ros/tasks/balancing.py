@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogen_ros.compiled.cache import inlined, kernel
-from neurogen_ros.compiled.lanes import Lanes, Rows, allocate
+from neurogen_ros.compiled.lanes import Lanes, Rows, absolute, allocate, rows, where
 from neurogen_ros.network.step import Brains
 from neurogen_ros.plants import cartpole
 from neurogen_ros.plants.cartpole import Carts, move_one_pole, place, sense, upright
@@ -17,6 +17,8 @@ from neurogen_ros.tasks.base import Floats, Outcomes, RunOne, Task, Trajectory, 
 from neurogen_ros.tasks.episodes import COMMON_MEASURES, Job, run_episodes
 
 GENERALISATION = Trials("generalisation", 0, 625, 1000)
+
+OFF_CENTRE = len(COMMON_MEASURES)
 
 _TO_SI = (1, 1, math.radians(1), math.radians(1))
 
@@ -31,12 +33,15 @@ class Uptime(NamedTuple):
 
 @inlined
 def _begin(carts: Carts, tally: Uptime) -> None:
-    """The steps, which every task counts, are all that is measured."""
+    """Every measure starts at zero."""
 
 
 @inlined
 def _count(carts: Carts, tally: Uptime, step: int, running: Lanes) -> Lanes:
-    return upright(carts)
+    going = upright(carts)
+    offset = absolute(rows(carts.state)[cartpole.X]) * (1 / cartpole.TRACK)
+    rows(tally.measures)[OFF_CENTRE] += where(running & going, offset, 0.0)
+    return going
 
 
 @kernel
@@ -47,7 +52,7 @@ def _run(carts: Carts, tally: Uptime, brains: Brains, job: Job) -> None:
 class Balancing(Task):
     """Fitness is the sum of the steps balanced, up to the first trial that misses the threshold."""
 
-    MEASURES: ClassVar[tuple[str, ...]] = COMMON_MEASURES
+    MEASURES: ClassVar[tuple[str, ...]] = (*COMMON_MEASURES, "off_centre")
     run = staticmethod(_run)
 
     POLES: ClassVar = 1
@@ -64,7 +69,6 @@ class Balancing(Task):
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
-        self.ports = cartpole.ports(self.POLES)
         self.sensed = tuple(self.ports.observations)
         self.period = experiment.cartpole.period
 
@@ -88,10 +92,11 @@ class Balancing(Task):
 
     def fitness(self, outcomes: Outcomes) -> Floats:
         """Apply the threshold rule of section 7.3.3."""
-        steps, threshold = steps_balanced(outcomes), self.experiment.cartpole.threshold
-        if threshold:
-            steps *= np.cumprod(steps > int(threshold * outcomes.trials.steps), axis=1)
-        total: Floats = steps.sum(axis=1)
+        steps, settings = steps_balanced(outcomes), self.experiment.cartpole
+        earned = steps - settings.centring * outcomes["off_centre"]
+        if settings.threshold:
+            earned *= np.cumprod(steps > int(settings.threshold * outcomes.trials.steps), axis=1)
+        total: Floats = earned.sum(axis=1)
         return total
 
     def figures(self, outcomes: Outcomes) -> dict[str, Floats]:

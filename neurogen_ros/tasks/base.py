@@ -8,7 +8,8 @@ from typing import Any, ClassVar, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogen_ros.network.wiring import BIAS, CLOCKS, Ports
+from neurogen_ros.network.wiring import BIAS, CLOCKS
+from neurogen_ros.plants import ports_of
 from neurogen_ros.settings.schema import Experiment
 from neurogen_ros.settings.sections import TrialPlan
 
@@ -56,12 +57,12 @@ class Task(ABC):
     MEASURES: ClassVar[tuple[str, ...]]
     run: Callable[..., None]  # a cached kernel around ``run_episodes``
 
-    ports: Ports
     sensed: tuple[str, ...]
     period: float
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
+        self.ports = ports_of(experiment)
 
     @property
     def inputs(self) -> tuple[str, ...]:

@@ -85,7 +85,9 @@ class DoublePole(Balancing):
         steps = steps_balanced(outcomes)
         value = steps / outcomes.trials.steps
         if outcomes.trials.purpose != "validation":
-            value = 0.1 * value + 0.9 * (steps >= WINDOW) * 0.75 / np.maximum(outcomes["wiggle"], 1e-9)
+            value = 0.1 * value + 0.9 * (steps >= WINDOW) * 0.75 / np.maximum(
+                outcomes["wiggle"], 1e-9
+            )
         mean: Floats = value.mean(axis=1)
         return mean
 
@@ -99,4 +101,7 @@ class DoublePole(Balancing):
 
     def further_tests(self, run: RunOne) -> dict[str, float]:
         """Add the steps balanced, of 100,000."""
-        return {**super().further_tests(run), "endurance": int(steps_balanced(run(ENDURANCE)).sum())}
+        return {
+            **super().further_tests(run),
+            "endurance": int(steps_balanced(run(ENDURANCE)).sum()),
+        }

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import Lanes, Rows, rows, where
 from neurogen_ros.plants.khepera import body
-from neurogen_ros.settings.profile import PERIOD
+from neurogen_ros.settings.profile import INFRARED, PERIOD
 from neurogen_ros.settings.schema import Experiment
 from neurogen_ros.settings.world import World
 from neurogen_ros.tasks.base import Floats, Outcomes, Purpose, Task, Trajectory, Trials
@@ -29,8 +29,7 @@ class DrivingTask(Task):
             if world not in self._worlds:
                 self._worlds.append(world)
         self.khepera = body.Khepera(experiment.robot, experiment.khepera, self._worlds)
-        self.ports = body.ports(experiment.khepera)
-        self.sensed = body.INFRARED + (body.BUMPERS if experiment.khepera.bumpers else ())
+        self.sensed = INFRARED + (body.BUMPERS if experiment.khepera.bumpers else ())
         self.period = PERIOD
 
     def arenas(self, purpose: Purpose) -> list[int]:

@@ -7,7 +7,17 @@ from numpy.typing import NDArray
 
 from neurogen_ros.compiled.arithmetic import next_lane
 from neurogen_ros.compiled.cache import inlined, kernel
-from neurogen_ros.compiled.lanes import WIDTH, Lanes, Rows, allocate, gather, lane_bits, rows, splat, where
+from neurogen_ros.compiled.lanes import (
+    WIDTH,
+    Lanes,
+    Rows,
+    allocate,
+    gather,
+    lane_bits,
+    rows,
+    splat,
+    where,
+)
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.step import Brains
 from neurogen_ros.plants.khepera.arena import MAX_CELLS

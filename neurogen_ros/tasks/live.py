@@ -1,4 +1,4 @@
-"""One episode, a step at a time: what plant nodes and the emulator drive."""
+"""One episode, a step at a time: what plant nodes drive."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogen_ros.compiled.lanes import WIDTH
-from neurogen_ros.network.batch import LINK, Frame
+from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.step import make_brains
 from neurogen_ros.tasks.base import Task
 from neurogen_ros.tasks.episodes import NO_TRACE, RUNNING, Job
@@ -24,9 +24,9 @@ class LiveEpisode:
     def __init__(self, task: Task) -> None:
         self.task = task
         self._plant, self._tally = task.block()
-        idle = Frame((), task.ports.signed, "clip_signed", 1, task.experiment.learning)
-        self._brains = make_brains(idle, task.ports, 0)
-        self._no_network = np.empty(0, LINK), np.zeros(2, np.int64)
+        idle = Batch.idle(task.ports.signed)
+        self._brains = make_brains(idle.frame, task.ports, 0)
+        self._no_network = idle.links, idle.bounds
         self._outcomes = np.zeros((1, len(task.MEASURES)), np.float32)
         self._networks = np.zeros(WIDTH, np.int64)
         self.reset(task.starts(task.trials("held_out"))[:1])
@@ -50,17 +50,17 @@ class LiveEpisode:
     @property
     def state(self) -> list[float]:
         """The plant's state."""
-        return self._plant.state[:, 0].tolist()  # type: ignore[no-any-return]
+        return self._plant.state[:, 0].tolist()
 
     @property
     def observation(self) -> list[float]:
         """What the plant senses now."""
-        return self._plant.observation[:, 0].tolist()  # type: ignore[no-any-return]
+        return self._plant.observation[:, 0].tolist()
 
     @property
     def measures(self) -> list[float]:
         """The task's measures so far."""
-        return self._outcomes[0].tolist()  # type: ignore[no-any-return]
+        return self._outcomes[0].tolist()
 
     @property
     def running(self) -> bool:

@@ -10,7 +10,7 @@ from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.compiled.lanes import Lanes, Rows, allocate, rows, where
 from neurogen_ros.network.step import Brains
 from neurogen_ros.plants.khepera.body import Robots, X, Y, move, place, sense
-from neurogen_ros.tasks.base import Floats, Outcomes
+from neurogen_ros.tasks.base import Floats, Outcomes, RunOne, Trials
 from neurogen_ros.tasks.driving import DRIVING_MEASURES, DrivingTask, count_contact
 from neurogen_ros.tasks.episodes import Job, run_episodes
 
@@ -65,11 +65,24 @@ class Maze(DrivingTask):
         return self.khepera.block(), Progress(allocate(len(_MEASURES)), stop)
 
     def fitness(self, outcomes: Outcomes) -> Floats:
-        """Return mean laps, or the mean furthest distance in metres."""
-        if self.experiment.maze.fitness == "laps":
-            return _laps(outcomes)
-        distance: Floats = np.sqrt(outcomes["furthest_squared"]).mean(axis=1)
-        return distance
+        """Return mean laps, or the mean furthest distance in metres, less the cost of contacts.
+
+        Ending a trial at its first contact hides the way up from the search, which this cost does
+        not. It sums over all trials, so that in long validation only a clean record wins.
+        """
+        settings = self.experiment.maze
+        if settings.fitness == "laps":
+            progress = _laps(outcomes)
+        else:
+            progress = np.sqrt(outcomes["furthest_squared"]).mean(axis=1)
+        return progress / np.sqrt(1 + settings.contact_cost * outcomes["contacts"].sum(axis=1))
+
+    def solved(self, fitness: float, run: RunOne) -> bool:
+        """Also demand a clean record in ``maze.clean_trials`` more trials."""
+        count, steps = self.experiment.maze.clean_trials, self.trials("held_out").steps
+        return super().solved(fitness, run) and not (
+            count and run(Trials("validation", 1, count, steps))["contacts"].any()
+        )
 
     def figures(self, outcomes: Outcomes) -> dict[str, Floats]:
         """Add the laps."""

@@ -26,6 +26,8 @@ class Simulator:
         self._starts = functools.lru_cache(maxsize=8)(task.starts)
         self._block = functools.cache(lambda worker: (*task.block(), np.zeros(WIDTH, np.int64)))
         self._brains: dict[int, tuple[Any, Brains]] = {}
+        # Compile or load the kernels now, so that no timed or awaited call has to.
+        self(Batch.idle(task.ports.signed).pruned()[0], Trials("held_out", 0, 1, 1))
 
     def __call__(self, batch: Batch, trials: Trials) -> Outcomes:
         """Run every network on every trial."""

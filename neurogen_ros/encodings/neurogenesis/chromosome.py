@@ -4,6 +4,7 @@ A chromosome is [gene, (ID, FUNCTION, DATA, WEIGHT)]. The paper's genes have the
 fields; WEIGHT counts only under ``growth.weights: evolved``.
 """
 
+import itertools
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -41,6 +42,12 @@ def genes_from(shares: NDArray[np.float64], proteins: Any) -> Genes:
     return genes
 
 
+def sprouting(genes: Genes) -> NDArray[np.intp]:
+    """Return which genes sprout axons; if none does, the first, so that there is one to tune."""
+    indices = np.flatnonzero(genes[:, FUNCTION] % NEGATIVE == SPROUT)
+    return indices if len(indices) else np.zeros(1, np.intp)
+
+
 def crossed(parents: Genomes, mates: Genomes, chance: float, rng: np.random.Generator) -> Genomes:
     """Cut both parents at the same share of their lengths, and join a head to a tail."""
     sexual, cuts = rng.random((2, len(parents))).tolist()
@@ -75,9 +82,9 @@ def mutated(
     fresh = genes_from(rng.random((len(touched), 4)), proteins)
     genes[touched] = np.where(redrawn[touched], fresh, genes[touched])
     if settings.weights == "evolved":
-        _nudge(genes[:, WEIGHT], lengths, settings.tuning, rng)
+        _nudge(genes[:, WEIGHT], lengths, settings.nudging, rng)
     bounds = bounds_of(lengths).tolist()
-    return [genes[first:end].copy() for first, end in zip(bounds, bounds[1:], strict=False)]
+    return [genes[first:end].copy() for first, end in itertools.pairwise(bounds)]
 
 
 def _nudge(weights: Genes, lengths: Any, chance: float, rng: np.random.Generator) -> None:

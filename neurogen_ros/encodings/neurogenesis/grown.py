@@ -67,6 +67,17 @@ class Grown(Encoding):
         """Spread each field's range over -2 to 2, which wraps round."""
         return self._from_shares((vectors / 4 + 0.5) % 1 % 1)  # the first can round up to 1
 
+    def weights(self, genome: Genome) -> NDArray[np.float64]:
+        """Return the weight fields, from -1 to 1, of the genes that sprout axons."""
+        return genome[chromosome.sprouting(genome), chromosome.WEIGHT] / chromosome.WEIGHT_SCALE
+
+    def with_weights(self, genome: Genome, vectors: NDArray[np.float64]) -> list[Genome]:
+        """Change those fields alone, so that every copy grows the same shape."""
+        copies = np.tile(genome, (len(vectors), 1, 1))
+        fields = np.rint(np.clip(vectors, -1, 1) * chromosome.WEIGHT_SCALE)
+        copies[:, chromosome.sprouting(genome), chromosome.WEIGHT] = fields
+        return list(copies)
+
     def decode(self, genomes: Genomes, worker: int = 0) -> Batch:
         """Grow each chromosome."""
         return self.develop(genomes, self.plan, worker)[0]
@@ -78,12 +89,29 @@ class Grown(Encoding):
         settings, lengths = self._settings, [len(genome) for genome in genomes]
         embryo = self._embryos.get(worker)
         if embryo is None or len(embryo.spent) < max(lengths):
-            room = 2 * max(lengths), settings.max_cells, settings.max_axons
+            room = (
+                2 * max(lengths),
+                max(settings.max_cells, self.frame.terminals),
+                settings.max_axons,
+            )
             embryo = self._embryos[worker] = growth.make_embryo(plan.torus, *room)
         links = np.empty(len(genomes) * settings.max_axons, LINK)
         ends = np.zeros(len(genomes) + 1, np.int64)
         growth.grow(plan, embryo, np.concatenate(genomes), bounds_of(lengths), links, ends)
         return Batch(self.frame, links[: ends[-1]], ends), embryo
+
+    def axon_paths(self, genome: Genome) -> list[tuple[list[int], bool]]:
+        """Return the places that each axon passes, and whether it makes a link."""
+        _, embryo = self.develop([genome], self.plan)
+        paths = []
+        for cell, gene in embryo.axons[: embryo.counts[growth.AXONS]].tolist():
+            path = [int(embryo.cells["place"][cell])]
+            while (ahead := growth.next_place(self.plan, embryo, genome, gene, path[-1])) != path[
+                -1
+            ]:
+                path.append(ahead)
+            paths.append((path, bool(embryo.occupant[ahead] >= self.plan.inputs)))
+        return paths
 
     def parse(self, stored: list[Any]) -> Genome:
         """Check the range of every field."""

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from neurogen_ros.compiled.arithmetic import next_lane
 from neurogen_ros.compiled.cache import inlined, kernel
+from neurogen_ros.compiled.lanes import WIDTH, Rows, allocate, lane_bits, rows
 from neurogen_ros.encodings.neurogenesis.chromosome import (
     DATA,
     DIVIDE,
@@ -30,6 +32,7 @@ CELL = np.dtype([("place", "u4"), ("type", "u4"), ("sign", "i4")])
 AXON = np.dtype([("cell", "u4"), ("gene", "u4")])
 CELLS, AXONS, FIELDS = range(3)
 EMPTY = -1
+_WIDTH = np.uint64(WIDTH)  # unsigned indices spare numba's check for negative ones
 
 
 class Plan(NamedTuple):
@@ -56,13 +59,14 @@ class Embryo(NamedTuple):
     field_of: NDArray[np.uint32]  # [protein]: 0 until it is secreted
     inside: NDArray[np.float32]  # [protein, cell]: what each cell made in the last step
     present: NDArray[np.bool_]  # [protein]: whether any cell has ever made it
-    activity: NDArray[np.float32]  # [gene, cell]
-    spent: NDArray[np.bool_]  # [gene, cell]: a gene divides or sprouts once in each cell
+    levels: Rows  # [protein, row of cells]
+    regulated: NDArray[np.int32]  # [protein]: the step that its levels are of
+    spent: NDArray[np.uint64]  # [gene, row of cells]: lane bits; a gene divides or sprouts once
 
 
 def make_embryo(torus: Torus, genes: int, cells: int, axons: int) -> Embryo:
     """Allocate room for chromosomes of up to ``genes`` genes."""
-    places = len(torus.neighbours)
+    places, cell_rows = len(torus.neighbours), -(-cells // WIDTH)
     return Embryo(
         counts=np.zeros(3, np.int64),
         cells=np.zeros(cells, CELL),
@@ -72,8 +76,9 @@ def make_embryo(torus: Torus, genes: int, cells: int, axons: int) -> Embryo:
         field_of=np.zeros(MAX_PROTEINS, np.uint32),
         inside=np.zeros((MAX_PROTEINS, cells), np.float32),
         present=np.zeros(MAX_PROTEINS, np.bool_),
-        activity=np.zeros((genes, cells), np.float32),
-        spent=np.zeros((genes, cells), np.bool_),
+        levels=allocate(MAX_PROTEINS, cell_rows),
+        regulated=np.full(MAX_PROTEINS, -1, np.int32),
+        spent=np.zeros((genes, cell_rows), np.uint64),
     )
 
 
@@ -89,12 +94,14 @@ def grow(plan: Plan, embryo: Embryo, genes: Genes, bounds: Any, links: Links, en
         for step in range(plan.steps):
             now, later = embryo.fields[step % 2], embryo.fields[1 - step % 2]
             settled = embryo.counts[CELLS]
-            _regulate(embryo, chromosome, now)
-            _express(embryo, chromosome, now)
+            _regulate(embryo, chromosome, now, step)
+            _express(embryo, chromosome, now, step)
             for field in range(1, embryo.counts[FIELDS]):
                 diffuse(plan.torus, plan.diffusion, now[field], later[field])
             _migrate(plan, embryo, later, settled)
-        ends[network + 1] = ends[network] + _connect(plan, embryo, chromosome, links[ends[network] :])
+        ends[network + 1] = ends[network] + _connect(
+            plan, embryo, chromosome, links[ends[network] :]
+        )
 
 
 @inlined
@@ -111,9 +118,10 @@ def _seed(plan: Plan, embryo: Embryo, genes: Genes) -> None:
     for protein in range(MAX_PROTEINS):
         if embryo.present[protein]:
             _fill(embryo.inside[protein], 0.0)
-            embryo.present[protein], embryo.field_of[protein] = False, 0
+            embryo.present[protein] = False
+            embryo.field_of[protein], embryo.regulated[protein] = 0, -1
     for gene in range(len(genes)):
-        _fill(embryo.spent[gene], False)
+        _fill(embryo.spent[gene], 0)
     for cell, first in enumerate(plan.first_cells):
         embryo.cells[cell] = first
         embryo.occupant[first.place] = cell
@@ -128,48 +136,55 @@ def _fill(values: Any, value: Any) -> None:
 
 
 @inlined
-def _regulate(embryo: Embryo, genes: Genes, fields: Any) -> None:
-    """Set each gene's activity in each cell from its protein's level there (equation 3)."""
+def _regulate(embryo: Embryo, genes: Genes, fields: Any, step: int) -> None:
+    """Work out, for each protein that genes answer to, its level in each cell (equation 3)."""
     cells = embryo.cells[: embryo.counts[CELLS]]
     for gene in range(len(genes)):
-        protein, activity = np.uint32(genes[gene, ID]), embryo.activity[gene]
-        if not embryo.present[protein]:
-            _fill(activity[: len(cells)], 0.0)
-            continue
-        inside, field = embryo.inside[protein], fields[embryo.field_of[protein]]
-        for index in range(len(cells)):
-            cell = cells[index]
-            level = np.float32(cell.type == protein) + inside[index] + field[cell.place]
-            activity[index] = min(level, np.float32(1))
+        protein = np.uint32(genes[gene, ID])
+        if embryo.present[protein] and embryo.regulated[protein] != step:
+            embryo.regulated[protein] = step
+            inside, field = embryo.inside[protein], fields[embryo.field_of[protein]]
+            for index in range(np.uint64(len(cells))):
+                cell = cells[index]
+                level = np.float32(cell.type == protein) + inside[index] + field[cell.place]
+                embryo.levels[protein, index // _WIDTH, index % _WIDTH] = level
     for gene in range(len(genes)):
         if genes[gene, FUNCTION] % NEGATIVE == INTERNAL:
-            _fill(embryo.inside[genes[gene, DATA], : len(cells)], 0.0)
+            _fill(embryo.inside[genes[gene, DATA]], 0.0)
 
 
 @inlined
-def _express(embryo: Embryo, genes: Genes, fields: Any) -> None:
-    """Carry out the function of every active gene (table 1)."""
+def _express(embryo: Embryo, genes: Genes, fields: Any, step: int) -> None:
+    """Carry out the function of every gene in each cell where it is active (table 1)."""
     settled = embryo.counts[CELLS]
     for gene in range(len(genes)):
-        if not embryo.present[genes[gene, ID]]:
+        protein = np.uint32(genes[gene, ID])
+        if embryo.regulated[protein] != step:
             continue
         action, product = genes[gene, FUNCTION] % NEGATIVE, np.uint32(genes[gene, DATA])
-        sign, activity, spent = sign_of(genes, gene), embryo.activity[gene], embryo.spent[gene]
-        for cell in range(settled):
-            if activity[cell] <= 0 or spent[cell]:
+        sign = sign_of(genes, gene)
+        for row in range((settled + WIDTH - 1) // WIDTH):
+            living = np.uint64((1 << min(settled - row * WIDTH, WIDTH)) - 1)
+            active = lane_bits(rows(embryo.levels)[protein, row] > 0.0) & living
+            if action >= DIVIDE:
+                active &= ~embryo.spent[gene, row]
+                embryo.spent[gene, row] |= active
+            if not active:
                 continue
             embryo.present[product] = True
-            amount, place = np.float32(sign) * activity[cell], embryo.cells[cell].place
-            if action == INTERNAL:
-                embryo.inside[product, cell] += amount
-            elif action == EXTERNAL:
-                fields[_field_for(embryo, fields, product), place] += amount
-            elif action == DIVIDE:
-                spent[cell] = True
-                _divide(embryo, place, product, sign)
-            else:
-                spent[cell] = True
-                _sprout(embryo, cell, gene)
+            field = fields[_field_for(embryo, fields, product) if action == EXTERNAL else 0]
+            while active:
+                lane, active = next_lane(active)
+                cell = np.uint64(row) * _WIDTH + lane
+                amount = np.float32(sign) * min(embryo.levels[protein, row, lane], np.float32(1))
+                if action == INTERNAL:
+                    embryo.inside[product, cell] += amount
+                elif action == EXTERNAL:
+                    field[embryo.cells[cell].place] += amount
+                elif action == DIVIDE:
+                    _divide(embryo, embryo.cells[cell].place, product, sign)
+                else:
+                    _sprout(embryo, cell, gene)
 
 
 @inlined
@@ -222,8 +237,21 @@ def _migrate(plan: Plan, embryo: Embryo, fields: Any, settled: int) -> None:
 def _free_neighbour(torus: Torus, embryo: Embryo, place: int) -> int:
     for direction in range(6):
         if embryo.occupant[torus.neighbours[place, direction]] == EMPTY:
-            return torus.neighbours[place, direction]  # type: ignore[no-any-return]
+            return torus.neighbours[place, direction]
     return place
+
+
+@inlined
+def advance_axon(plan: Plan, embryo: Embryo, genes: Genes, gene: int, place: int) -> int:
+    """Return where a gene's axon goes from a place, in the finished fields."""
+    field = embryo.fields[plan.steps % 2, embryo.field_of[genes[gene, DATA]]]
+    return uphill(plan.torus, field, sign_of(genes, gene), place)
+
+
+@kernel
+def next_place(plan: Plan, embryo: Embryo, genes: Genes, gene: int, place: int) -> int:
+    """Call ``advance_axon`` from Python."""
+    return advance_axon(plan, embryo, genes, gene, np.uint32(place))  # type: ignore[arg-type]
 
 
 @inlined
@@ -231,14 +259,12 @@ def _connect(plan: Plan, embryo: Embryo, genes: Genes, links: Links) -> int:
     """Let the axons travel, and return how many links they make."""
     made = 0
     for axon in embryo.axons[: embryo.counts[AXONS]]:
-        protein, sign = genes[axon.gene, DATA], sign_of(genes, axon.gene)
-        field = embryo.fields[plan.steps % 2, embryo.field_of[protein]]
         place = embryo.cells[axon.cell].place
-        ahead = uphill(plan.torus, field, sign, place)
+        ahead = advance_axon(plan, embryo, genes, axon.gene, place)
         while ahead != place:
-            place, ahead = ahead, uphill(plan.torus, field, sign, ahead)
+            place, ahead = ahead, advance_axon(plan, embryo, genes, axon.gene, ahead)
         if embryo.occupant[place] >= plan.inputs:  # the plant overwrites whatever reaches an input
-            links[made] = plan.synapses[protein % len(plan.synapses)]
+            links[made] = plan.synapses[genes[axon.gene, DATA] % len(plan.synapses)]
             links[made].source, links[made].target = axon.cell, embryo.occupant[place]
             if plan.max_weight:
                 # The cube gives fine steps among small weights and still reaches large ones.

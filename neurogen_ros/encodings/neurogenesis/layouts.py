@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from neurogen_ros.encodings.neurogenesis.space import ROW_SPACING, Torus
 from neurogen_ros.network.batch import Frame
-from neurogen_ros.plants.khepera.body import INFRARED
+from neurogen_ros.settings.profile import INFRARED
 
 # Seen from above with the front to the north: bearing in degrees, and distance in hexagons.
 _ON_THE_BODY = {
@@ -45,7 +45,9 @@ def first_places(frame: Frame, layout: str, torus: Torus) -> NDArray[Any]:
         spots = [_on_the_body(*_ON_THE_BODY[name]) for name in names]
     else:
         half_gap = (height // 2 - 2 if layout == "far_rows" else _ROW_GAP) // 2
-        spots = _in_a_row(half_gap, frame.inputs, width) + _in_a_row(-half_gap, frame.outputs, width)
+        spots = _in_a_row(half_gap, frame.inputs, width) + _in_a_row(
+            -half_gap, frame.outputs, width
+        )
     row, column = np.array(spots).T
     places: NDArray[Any] = torus.places[(middle + row) % height, (width // 2 + column) % width]
     return places

@@ -23,6 +23,7 @@ class Arena:
     Attributes:
         reachable: The space that holds the world's ``start``, or else its ``inside``, or else the
             largest that is enclosed.
+        outlines: [point, (x, y)] along each wall and round each solid.
         segments: [wall, (x0, y0, x1, y1)], each with its free side on the left.
         bounds: (west, south, east, north) of the walls around ``reachable``.
 
@@ -41,8 +42,10 @@ class Arena:
         shapely.prepare(self.reachable)
         self.bounds = np.add(self.reachable.bounds, [-radius, -radius, radius, radius]).round(6)
         rings = shapely.get_rings(shapely.orient_polygons(self.solids, exterior_cw=True))
-        outlines = [*world.walls, *(wall[::-1] for wall in world.walls), *(r.coords for r in rings)]
-        segments = np.concatenate([np.hstack([line[:-1], line[1:]]) for line in outlines])
+        walls = [np.array(wall) for wall in world.walls]
+        self.outlines = walls + [shapely.get_coordinates(ring) for ring in rings]
+        faces = self.outlines + [wall[::-1] for wall in walls]
+        segments = np.concatenate([np.hstack([line[:-1], line[1:]]) for line in faces])
         self.segments = segments[np.hypot(*(segments[:, 2:] - segments[:, :2]).T) > 1e-5]
 
     @property
@@ -77,7 +80,9 @@ class Arena:
         row, column = np.mgrid[:rows, :columns]
         west, south = self.bounds[0] + column * side, self.bounds[1] + row * side
         inset = 1e-4  # m, so that merely touching does not count
-        squares = shapely.box(west + inset, south + inset, west + side - inset, south + side - inset)
+        squares = shapely.box(
+            west + inset, south + inset, west + side - inset, south + side - inset
+        )
         reached: NDArray[np.bool_] = shapely.intersects(self.reachable, squares)
         return reached
 
@@ -92,7 +97,9 @@ class Arena:
     def _choose_space(self) -> shapely.Polygon:
         bounds = shapely.total_bounds(self._obstacles)
         if max(bounds[2:] - bounds[:2]) > MAX_SIDE:
-            raise self._fault(f"is more than the limit of {MAX_SIDE:.0f} m across; is it in metres?")
+            raise self._fault(
+                f"is more than the limit of {MAX_SIDE:.0f} m across; is it in metres?"
+            )
         margin = 4 * self.radius
         sheet = shapely.box(*(bounds + [-margin, -margin, margin, margin]))
         grown = shapely.buffer(
@@ -108,7 +115,9 @@ class Arena:
                 return holding[0]
             if shapely.intersects_xy(grown, *point):
                 what = "a blocked start" if start else "no room for the robot"
-                raise self._fault(f"has {what}: at {point} it is within {self.radius:.3f} m of a wall")
+                raise self._fault(
+                    f"has {what}: at {point} it is within {self.radius:.3f} m of a wall"
+                )
             raise self._fault(f"is open: no walls enclose {point}")
         if not len(enclosed):
             raise self._fault("is open: its walls enclose no space that the robot fits in")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,21 +14,34 @@ from neurogen_ros.compiled.lanes import Lanes, Rows, absolute, allocate, fma, ro
 from neurogen_ros.network.wiring import Ports
 from neurogen_ros.plants.khepera import walls
 from neurogen_ros.plants.khepera.arena import Arena
-from neurogen_ros.plants.khepera.infrared import DRAWS_A_STEP, VIEW_FIELDS, Infrared, make_infrared, read, view
-from neurogen_ros.settings.profile import FULL_SCALE, PERIOD, SENSORS, SPEED_UNIT, Profile
+from neurogen_ros.plants.khepera.infrared import (
+    DRAWS_A_STEP,
+    VIEW_FIELDS,
+    Infrared,
+    make_infrared,
+    read,
+    view,
+)
+from neurogen_ros.settings.profile import (
+    FULL_SCALE,
+    INFRARED,
+    MIRRORED,
+    PERIOD,
+    SENSORS,
+    SPEED_UNIT,
+    Profile,
+)
 from neurogen_ros.settings.sections import KheperaSettings
 from neurogen_ros.settings.world import World
 
 # Position is in metres from the arena's origin. The last five describe the latest step.
 STATE = ("x", "y", "cos", "sin", "contact", "bumper_left", "bumper_right", "left", "right")
 X, Y, COS, SIN, CONTACT, BUMPER_LEFT, BUMPER_RIGHT, LEFT_TRAVEL, RIGHT_TRAVEL = range(len(STATE))
-INFRARED = tuple(f"ir{index}" for index in range(SENSORS))
 BUMPERS = ("bumper_left", "bumper_right")
 START = np.dtype(
     [("arena", "u4"), ("key", "u4"), ("pose", "f4", 4), ("sensor_order", "u1", SENSORS)]
 )
 
-_SWAPPED_SIDES = (5, 4, 3, 2, 1, 0, 7, 6)
 _BUMPER_OVERLAP = math.tan(math.radians(10))  # a hit this near to straight ahead presses both
 
 
@@ -81,10 +95,14 @@ class Khepera:
         self.profile, self.settings, self.period = profile, settings, period
         radius = profile.diameter / 2
         fastest = settings.max_speed * SPEED_UNIT * (1 + NOISE_LIMIT * settings.motor_noise)
-        self.clearance = math.hypot(radius, fastest * PERIOD / 2)
+        self.clearance = math.hypot(radius, fastest * period / 2)
         self.arenas = [Arena(world, self.clearance) for world in worlds]
         sight = radius + max(sensor.reach for sensor in profile.sensors)
-        self._index = walls.index_walls(self.arenas, max(sight, self.clearance + fastest * PERIOD))
+        self._horizon = max(sight, self.clearance + fastest * period)
+
+    @cached_property
+    def _index(self) -> walls.WallIndex:
+        return walls.index_walls(self.arenas, self._horizon)
 
     def block(self) -> Robots:
         """Allocate a block."""
@@ -128,7 +146,7 @@ class Khepera:
         starts["key"] = draws[:, 1] * 2**32
         starts["sensor_order"] = np.arange(SENSORS)
         if self.settings.scramble == "swap_sides":
-            starts["sensor_order"][draws[:, 2] < 0.5] = _SWAPPED_SIDES
+            starts["sensor_order"][draws[:, 2] < 0.5] = MIRRORED
         elif self.settings.scramble == "shuffle":
             starts["sensor_order"] = np.argsort(draws[:, 3:])
         return starts

@@ -69,7 +69,9 @@ def gap_at(sensor: Sensor, reading: float) -> float:
     """Return the gap in metres that a reading means; infinity if it is at the baseline."""
     if reading <= sensor.baseline:
         return math.inf
-    inverse_square = (reading - sensor.baseline) / sensor.gain + (sensor.reach + sensor.offset) ** -2
+    inverse_square = (reading - sensor.baseline) / sensor.gain + (
+        sensor.reach + sensor.offset
+    ) ** -2
     return max(0.0, 1 / math.sqrt(inverse_square) - sensor.offset)
 
 

@@ -13,7 +13,19 @@ from numpy.typing import NDArray
 
 from neurogen_ros.compiled.arithmetic import clip, dot, next_lane
 from neurogen_ros.compiled.cache import inlined, kernel
-from neurogen_ros.compiled.lanes import WIDTH, Lanes, Rows, allocate, floor, fma, gather, lane_bits, largest, rows, to_words
+from neurogen_ros.compiled.lanes import (
+    WIDTH,
+    Lanes,
+    Rows,
+    allocate,
+    floor,
+    fma,
+    gather,
+    lane_bits,
+    largest,
+    rows,
+    to_words,
+)
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.plants.khepera.arena import Arena
 
@@ -58,7 +70,9 @@ def index_walls(arenas: Sequence[Arena], horizon: float) -> WallIndex:
         side = max(FINEST_SQUARE, math.sqrt(width * height / most))
         columns, row_count = math.ceil(width / side), math.ceil(height / side)
         in_squares = (own + (width / 2, height / 2, 0, 0)) / side
-        places, own_lists = _lists(in_squares, columns, row_count, horizon / side, sum(map(len, walls)))
+        places, own_lists = _lists(
+            in_squares, columns, row_count, horizon / side, sum(map(len, walls))
+        )
         grids.append(grid_row(arena, side, (row_count, columns), sum(map(len, squares))))
         squares.append(places + sum(map(len, lists)))
         lists.append(own_lists)
@@ -81,7 +95,9 @@ def make_nearby(index: WallIndex) -> Nearby:
     """Allocate one block's empty slots."""
     slots = allocate(int(index.lists[index.squares].max()), 4)
     slots[:] = np.reshape(_FAR_WALL, (4, 1))
-    return Nearby(index, np.zeros(WIDTH, np.int64), allocate(GRID_FIELDS), allocate(2, dtype=np.uint32), slots)
+    return Nearby(
+        index, np.zeros(WIDTH, np.int64), allocate(GRID_FIELDS), allocate(2, dtype=np.uint32), slots
+    )
 
 
 def _lists(
@@ -162,7 +178,7 @@ def fetch(nearby: Nearby, x: Lanes, y: Lanes) -> int:
         while changed:
             lane, changed = next_lane(changed)
             _fill_slots(nearby, lane)
-    return largest(held[LENGTH])  # type: ignore[no-any-return]
+    return largest(held[LENGTH])
 
 
 @inlined

@@ -1,0 +1,40 @@
+# Each target sets up what it needs. With a sourced ROS it uses that; without, PyPI's rclpy.
+PYTHON ?= python3
+
+ifdef ROS_DISTRO
+VENV := .venv-$(ROS_DISTRO)
+VENV_OPTIONS := --system-site-packages
+# ROS's binary modules need the NumPy that they were built with.
+PINS := numpy==$(shell $(PYTHON) -c "import numpy; print(numpy.__version__)")
+EXTRAS := cluster,test
+else
+VENV := .venv
+EXTRAS := ros,cluster,test
+endif
+
+BIN := $(VENV)/bin
+# PyPI's rclpy sets this once it has found its libraries; another venv's Python must not see it.
+unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+
+.PHONY: demo test lint bench
+
+demo: $(VENV)/.ready
+	$(BIN)/neurogen evolve evaluation:=service $(ARGS)
+
+test: lint
+	$(BIN)/python -m pytest -n 3 --dist loadgroup
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 -m kernels
+
+lint: $(VENV)/.ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/.ready
+	$(BIN)/python -m benchmarks $(ARGS)
+
+$(VENV)/.ready: setup.py
+	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
+	$(BIN)/python -m pip install --quiet --upgrade pip
+	$(BIN)/python -m pip install --quiet --editable ".[$(EXTRAS)]" $(PINS)
+	touch $@

@@ -1,0 +1,118 @@
+"""Fit a robot profile to readings of a flat wall."""
+
+import contextlib
+import math
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import least_squares
+
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.hardware.driver import Driver
+from neurogen_ros.hardware.samples import SAMPLING_SPEED, Samples, read_table, take_samples
+from neurogen_ros.plants.khepera.infrared import FULLY_LIT
+from neurogen_ros.runs.files import write_whole
+from neurogen_ros.settings.documents import dump_yaml
+from neurogen_ros.settings.profile import MIRRORED, SENSORS, Profile, Sensor
+from neurogen_ros.settings.tools import Calibration
+
+_FIELDS = tuple(Sensor.model_fields)
+_LOWEST = (-360, -20, 0.001, 0.0001, 0.005)
+_HIGHEST = (360, 500, 100, 0.05, 0.15)
+
+_LEAST_SIGNAL = 100  # counts between a sensor's lowest and highest reading
+_WORST_ERROR = 150  # counts, root mean square
+
+
+def calibrate(table: Path | None, settings: Calibration) -> str:
+    """Write the profile, and return a few lines on how well it fits."""
+    out = Path(settings.out)
+    if out.exists() or not out.parent.is_dir():
+        raise NeurogenError(f"out: {out} exists, or its folder does not; choose another name")
+    if table and not settings.port:
+        samples = read_table(table)
+    elif settings.port and not table:
+        driver = Driver(settings.port, settings.baud, SAMPLING_SPEED, command_timeout=0.5)
+        with contextlib.closing(driver):
+            samples = take_samples(driver, settings.robot)
+    else:
+        raise NeurogenError("give either a sample table or port:=DEVICE")
+    profile, errors = fit_profile(samples, settings.robot)
+    overall = math.sqrt(np.mean(errors**2))
+    if overall > _WORST_ERROR:
+        raise NeurogenError(
+            f"the readings do not fit a flat wall: the error is {overall:.0f} counts"
+        )
+    write_whole(out, dump_yaml(profile.model_dump(mode="json")))
+    return (
+        f"Wrote {out}; use it with robot:={out}\n"
+        f"Error of the fit over {len(samples.gaps)} samples: {overall:.1f} counts RMS, of 1023\n"
+        f"By sensor: {', '.join(f'{error:.1f}' for error in errors)}"
+    )
+
+
+def fit_profile(samples: Samples, base: Profile) -> tuple[Profile, NDArray[np.float64]]:
+    """Return ``base`` with fitted sensors and noise, and each sensor's RMS error in counts."""
+    fits = np.array([_fit_sensor(samples, base, index) for index in range(SENSORS)])
+    levels = np.column_stack([_wall_level(fit, samples, base) for fit in fits])
+    expected = np.clip(levels, 0, base.saturation)
+    residuals = samples.readings - expected
+    light = levels - fits[:, 1]
+    lit = (light > FULLY_LIT) & (levels < base.saturation - FULLY_LIT)
+    # Successive samples share the model's own error, so their difference leaves the noise.
+    jitter = np.diff(residuals, axis=0)[lit[1:] & lit[:-1]] / math.sqrt(2)
+    noise_dark = _dark_noise(residuals[light == 0])
+    # The sensors are mirrored, so a bias that they all share is a slanted start, not the robot.
+    bearings = fits[:, 0]
+    bearings -= np.mean(_wrapped(bearings + bearings[list(MIRRORED)])) / 2
+    fits[:, 0] = _wrapped(bearings)
+    fitted = {
+        "sensors": [dict(zip(_FIELDS, map(_rounded, fit), strict=True)) for fit in fits],
+        "noise_dark": _rounded(min(noise_dark, 100)) if noise_dark else base.noise_dark,
+        "noise_lit": _rounded(min(jitter.std(), 200)) if len(jitter) > 1 else base.noise_lit,
+    }
+    return Profile(**base.model_dump() | fitted), np.sqrt(np.mean(residuals**2, axis=0))
+
+
+def _fit_sensor(samples: Samples, base: Profile, index: int) -> NDArray[np.float64]:
+    readings = samples.readings[:, index]
+    if np.ptp(readings) < _LEAST_SIGNAL:
+        raise NeurogenError(f"sensor {index} never saw the wall; is it broken or covered?")
+
+    def misfit(parameters: NDArray[np.float64]) -> NDArray[np.float64]:
+        return np.minimum(_wall_level(parameters, samples, base), base.saturation) - readings
+
+    first = np.clip([getattr(base.sensors[index], name) for name in _FIELDS], _LOWEST, _HIGHEST)
+    scale = (10, 10, 0.1, 0.002, 0.005)
+    fit: NDArray[np.float64] = least_squares(
+        misfit, first, bounds=(_LOWEST, _HIGHEST), x_scale=scale
+    ).x
+    return fit
+
+
+def _wall_level(
+    parameters: NDArray[np.float64], samples: Samples, base: Profile
+) -> NDArray[np.float64]:
+    """Return a sensor's noiseless, unclipped response to an endless wall, in closed form."""
+    bearing, baseline, gain, offset, reach = parameters
+    slant = np.clip(np.abs(_wrapped(samples.bearings - bearing)) - base.beam / 2, 0, 89)
+    radius = base.diameter / 2
+    gap = np.maximum((radius + samples.gaps) / np.cos(np.radians(slant)) - radius, 0)
+    light = gain * np.maximum((gap + offset) ** -2 - (reach + offset) ** -2, 0)
+    level: NDArray[np.float64] = baseline + light
+    return level
+
+
+def _dark_noise(residuals: NDArray[np.float64]) -> float:
+    """Measure from readings above the baseline alone, since those below are cut off at zero."""
+    above = residuals[residuals > 0]
+    return float(np.median(above) / 0.6745) if len(above) else 0.0  # of a half-normal
+
+
+def _wrapped(degrees: NDArray[np.float64]) -> NDArray[np.float64]:
+    return (degrees + 180) % 360 - 180
+
+
+def _rounded(value: float) -> float:
+    return float(f"{value:.4g}")

@@ -1,0 +1,47 @@
+"""The serial protocol of the Khepera I and II: one line of text each way, with no checksum."""
+
+import re
+
+from neurogen_ros.settings.profile import FULL_SCALE, SENSORS
+
+BITS_A_CHARACTER = 11  # a start bit, eight of data, and two stop bits
+MAX_SPEED = 127
+COUNTER_RANGE = 2**32
+BANNER_MARK = b"KHEPERA"
+
+_COUNTER = range(-COUNTER_RANGE // 2, COUNTER_RANGE // 2)
+# For each request that we send: how many numbers its reply has, and their range.
+_REPLIES = {"D": (0, range(0)), "H": (2, _COUNTER), "N": (SENSORS, range(FULL_SCALE + 1))}
+_NUMBERS = re.compile(rb"([a-z])((?:,(?:0|-?[1-9][0-9]{0,9}))*)\r\n")
+
+
+def request(letter: str, *arguments: int) -> bytes:
+    """Return a request, such as ``D,5,-5`` and a line feed."""
+    return ",".join([letter, *map(str, arguments)]).encode() + b"\n"
+
+
+def numbers_in(letter: str, line: bytes) -> tuple[int, ...] | None:
+    """Return the numbers of a well-formed reply to ``letter``, however many there are."""
+    match = _NUMBERS.fullmatch(line)
+    if not match or match[1].decode() != letter.lower():
+        return None
+    return tuple(map(int, match[2].split(b",")[1:]))
+
+
+def parse_reply(letter: str, line: bytes) -> tuple[int, ...] | None:
+    """Return the numbers of a reply, or None unless letter, count and range are all right."""
+    numbers, (count, allowed) = numbers_in(letter, line), _REPLIES[letter]
+    if numbers is None or len(numbers) != count or not all(n in allowed for n in numbers):
+        return None
+    return numbers
+
+
+def longest_reply(letter: str) -> int:
+    """Return the most characters that a valid reply has."""
+    count, allowed = _REPLIES[letter]
+    return 3 + count * (1 + max(len(str(allowed.start)), len(str(allowed.stop))))
+
+
+def wrapped(count: int) -> int:
+    """Return a count as a signed 32-bit counter holds it."""
+    return (count + COUNTER_RANGE // 2) % COUNTER_RANGE - COUNTER_RANGE // 2

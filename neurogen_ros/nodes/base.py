@@ -1,0 +1,117 @@
+"""What our nodes share: settings from arguments and parameters, and one single-threaded loop."""
+
+import os
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import rclpy
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from neurogen_ros.nodes import services
+from neurogen_ros.nodes.graph import discovery_environment
+from neurogen_ros.nodes.topics import Topic
+from neurogen_ros.runs.champion import Champion, load_champion
+from neurogen_ros.settings.documents import ModelT
+from neurogen_ros.settings.loading import flatten, load_settings, parse_pairs
+from neurogen_ros.settings.schema import Settings
+
+IDLE = 0.1  # s that a node with nothing due waits for a message
+
+
+class NeurogenNode(Node):  # type: ignore[misc]
+    """A node whose settings come from an ``experiment`` or a ``champion``, and typed keys."""
+
+    NAME: ClassVar[str]
+    NEEDS_CHAMPION: ClassVar = False
+
+    def __init__(self, settings: Settings, champion: Champion | None) -> None:
+        super().__init__(self.NAME, namespace=settings.namespace)
+        self.settings, self.champion = settings, champion
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self)
+        fixed = ParameterDescriptor(read_only=True)
+        for key, value in flatten(settings.model_dump()):
+            if isinstance(value, bool | int | float | str):
+                self.declare_parameter(key, value, fixed, ignore_override=True)
+
+    @classmethod
+    def main(cls, arguments: list[str]) -> None:
+        """Load the settings, then start ROS, run the node and clean up."""
+        split = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
+        ros_arguments = [cls.NAME, *arguments[split:]]
+        typed = _parameters(cls.NAME, ros_arguments) | parse_pairs(arguments[:split])
+        champion = None
+        if "champion" in typed or cls.NEEDS_CHAMPION:
+            champion = load_champion(typed.pop("champion", None), typed)
+        settings = (
+            champion.settings if champion else load_settings(typed.pop("experiment", None), typed)
+        )
+        os.environ.update(discovery_environment(settings))
+        rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            cls(settings, champion).run()
+        finally:
+            rclpy.shutdown()
+
+    def run(self) -> None:
+        """Serve until interrupted."""
+        while True:
+            self.spin(self.poll())
+
+    def poll(self) -> float:
+        """Do what is due, and return the seconds until more may be."""
+        return IDLE
+
+    def spin(self, seconds: float) -> None:
+        """Handle one message or request, waiting at most this long for it."""
+        self._executor.spin_once(timeout_sec=min(max(seconds, 0.0), IDLE))
+
+    def publisher(self, topic: Topic) -> Any:
+        """Return a publisher. Each default event handler would slow every turn of the loop."""
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)
+        return self.create_publisher(topic.type, topic.name, topic.qos, event_callbacks=quiet)
+
+    def subscription(
+        self, topic: Topic, callback: Callable[..., None], *, raw: bool = False
+    ) -> Any:
+        """Return a subscription."""
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        return self.create_subscription(
+            topic.type, topic.name, callback, topic.qos, event_callbacks=quiet, raw=raw
+        )
+
+    def serve(self, name: str, model: type[ModelT], handler: Callable[[ModelT], Any]) -> None:
+        """Offer one of our services, as ``<node>/<name>``."""
+        self.create_service(
+            services.Service,
+            f"{self.NAME}/{name}",
+            lambda request, response: services.respond(request, response, model, handler),
+        )
+
+
+def _parameters(name: str, ros_arguments: list[str]) -> dict[str, Any]:
+    """Return ROS parameter overrides, through a node that cannot yet be seen from other hosts."""
+    if not {"-p", "--param", "--params-file"} & set(ros_arguments):
+        return {}
+    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+    context = rclpy.Context()
+    context.init(ros_arguments, initialize_logging=False)
+    node = Node(
+        name,
+        context=context,
+        enable_rosout=False,
+        automatically_declare_parameters_from_overrides=True,
+    )
+    overrides = node.get_parameters_by_prefix("")
+    node.destroy_node()
+    context.shutdown()
+    # As text, so that 1 serves for 1.0 and the schema alone decides the type.
+    return {
+        key: parameter.value if isinstance(parameter.value, list) else str(parameter.value)
+        for key, parameter in overrides.items()
+        if key not in ("use_sim_time", "start_type_description_service")
+    }

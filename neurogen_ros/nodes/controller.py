@@ -1,0 +1,65 @@
+"""The controller node: a network that answers each observation with one command."""
+
+from typing import Any
+
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.network.batch import Batch
+from neurogen_ros.network.controller import Controller
+from neurogen_ros.nodes import topics
+from neurogen_ros.nodes.base import NeurogenNode
+from neurogen_ros.nodes.commands import Commands
+from neurogen_ros.nodes.requests import Empty, Load
+from neurogen_ros.nodes.services import NotYetError
+from neurogen_ros.plants import ports_of
+from neurogen_ros.runs.champion import Champion
+from neurogen_ros.settings.schema import Settings
+
+
+class ControllerNode(NeurogenNode):
+    """Silent until it has a network. Observations drive it, so it needs no clock."""
+
+    NAME = "controller"
+
+    def __init__(self, settings: Settings, champion: Champion | None) -> None:
+        super().__init__(settings, champion)
+        self._ports, self._commands = ports_of(settings), Commands(settings)
+        self._names = list(self._ports.observations)
+        Controller(Batch.idle(self._ports.signed), self._ports).step(
+            [0.0] * len(self._names)
+        )  # compiles
+        self._network = champion.controller() if champion and settings.autostart else None
+        self._episode, self._since, self._steps = "", 0, 0
+        self._publisher = self.publisher(topics.command_topic(settings))
+        self._activations = self.publisher(topics.ACTIVATIONS)
+        self._observations = self.subscription(topics.OBSERVATION, self._on_observation)
+        self.serve("load", Load, self._load)
+        self.serve("status", Empty, lambda _: {"episode": self._episode, "steps": self._steps})
+
+    def _load(self, request: Load) -> None:
+        if request.episode and request.episode == self._episode:
+            return
+        network = Controller(Batch.of(request.parsed()), self._ports)
+        heard = self._publisher.get_subscription_count() > self.settings.record
+        if request.episode and not (heard and self._observations.get_publisher_count()):
+            raise NotYetError("the controller is not connected to the plant's topics")
+        self._network, self._episode, self._since = network, request.episode, request.since
+        self._steps = 0
+
+    def _on_observation(self, message: Any) -> None:
+        stamp = message.header.stamp
+        if self._network is None or topics.nanoseconds_of(stamp) < self._since:
+            return
+        try:
+            if message.name != self._names:
+                raise NeurogenError(f"an observation's names are {', '.join(self._names)}")
+            command = self._network.step(message.position)
+        except NeurogenError as error:
+            self.get_logger().warning(f"Ignoring a message: {error}", throttle_duration_sec=5)
+            return
+        self._publisher.publish(self._commands.write(command, stamp))
+        self._steps += 1
+        if self._activations.get_subscription_count():
+            values = self._network.activations
+            shown = topics.ACTIVATIONS.type(name=list(values), position=list(values.values()))
+            shown.header.stamp = stamp
+            self._activations.publish(shown)

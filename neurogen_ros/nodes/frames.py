@@ -1,0 +1,70 @@
+"""The frames of REP 105: ``map`` to ``odom`` to ``base_link``, and one for each sensor.
+
+Messages are built through a function from a type's name to its class, because the recorder must
+write ``tf2_msgs`` where ROS lacks it. rclpy's and rosbags' classes take the same keywords.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from neurogen_ros.plants.khepera.kinematics import Pose
+from neurogen_ros.settings.profile import INFRARED, Profile
+
+Types = Callable[[str], Any]
+
+
+class Frame(NamedTuple):
+    """Where a child frame is in its parent."""
+
+    parent: str
+    child: str
+    pose: Pose
+
+
+def moving_frames(in_map: Pose, in_odom: Pose) -> list[Frame]:
+    """Return the robot's two transforms. Teleports and drift go into the first."""
+    return [
+        Frame("map", "odom", in_map.then(in_odom.inverse())),
+        Frame("odom", "base_link", in_odom),
+    ]
+
+
+def sensor_frames(profile: Profile) -> list[Frame]:
+    """Return each sensor's place on the rim, with x along its beam."""
+    rim = Pose(profile.diameter / 2)
+    return [
+        Frame("base_link", name, Pose(heading=math.radians(sensor.bearing)).then(rim))
+        for name, sensor in zip(INFRARED, profile.sensors, strict=True)
+    ]
+
+
+def tf_message(types: Types, stamp: Any, frames: list[Frame]) -> Any:
+    """Return a ``tf2_msgs/TFMessage``."""
+    transforms = [
+        types("geometry_msgs/msg/TransformStamped")(
+            header=types("std_msgs/msg/Header")(stamp=stamp, frame_id=parent),
+            child_frame_id=child,
+            transform=types("geometry_msgs/msg/Transform")(
+                translation=types("geometry_msgs/msg/Vector3")(x=x, y=y, z=0.0),
+                rotation=types("geometry_msgs/msg/Quaternion")(
+                    x=0.0, y=0.0, z=math.sin(heading / 2), w=math.cos(heading / 2)
+                ),
+            ),
+        )
+        for parent, child, (x, y, heading) in frames
+    ]
+    return types("tf2_msgs/msg/TFMessage")(transforms=transforms)
+
+
+def write_pose(message: Any, pose: Pose) -> None:
+    """Fill a ``geometry_msgs/Pose``."""
+    message.position.x, message.position.y = pose.x, pose.y
+    message.orientation.z = math.sin(pose.heading / 2)
+    message.orientation.w = math.cos(pose.heading / 2)
+
+
+def read_pose(message: Any) -> Pose:
+    """Read a ``geometry_msgs/Pose`` that lies in the plane."""
+    heading = 2 * math.atan2(message.orientation.z, message.orientation.w)
+    return Pose(message.position.x, message.position.y, heading)

@@ -1,0 +1,41 @@
+"""The entry point of every node. The executable's name picks the node."""
+
+import importlib
+import os
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from neurogen_ros.process import INTERRUPTED, end_with, run_program
+
+# executable: (module, class). For the first two, a signal means that the work is unfinished.
+NODES = {
+    "evolver": ("leaders", "Evolver"),
+    "scorer": ("leaders", "Scorer"),
+    "runner": ("leaders", "Runner"),
+    "khepera_sim": ("simulators", "KheperaSimulator"),
+    "cartpole_sim": ("simulators", "CartPoleSimulator"),
+    "khepera_bridge": ("bridge", "Bridge"),
+    "controller": ("controller", "ControllerNode"),
+    "recorder": ("recorder", "Recorder"),
+}
+
+
+def main(arguments: list[str] | None = None) -> NoReturn:
+    """Run the node that ``arguments[0]`` names, with ``key:=value`` pairs and ROS arguments."""
+    path, *rest = arguments or sys.argv
+    executable = Path(path).name
+    module, name = NODES[executable]
+
+    def run() -> None:
+        from neurogen_ros.nodes.graph import PARENT_VARIABLE
+
+        if parent := os.environ.get(PARENT_VARIABLE):
+            end_with(int(parent))
+        getattr(importlib.import_module(f"neurogen_ros.nodes.{module}"), name).main(rest)
+
+    run_program(run, interrupted=INTERRUPTED if executable in ("evolver", "scorer") else 0)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,132 @@
+"""The recorder node: writes every topic of a run to a bag, and says how far it has come."""
+
+import contextlib
+import logging
+import time
+from pathlib import Path
+from typing import Any
+
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.nodes import frames, topics
+from neurogen_ros.nodes.bag import BagWriter
+from neurogen_ros.nodes.base import NeurogenNode
+from neurogen_ros.nodes.requests import Named
+from neurogen_ros.nodes.services import NotYetError
+from neurogen_ros.plants.khepera.kinematics import Pose
+from neurogen_ros.process import deferred_signals
+from neurogen_ros.runs.champion import Champion
+from neurogen_ros.settings.schema import Settings
+
+_log = logging.getLogger(__name__)
+
+_TF = "tf2_msgs/msg/TFMessage"
+_GATHERING = 0.01  # s between sweeps of the topics
+_QUIET = 0.15  # s without a message after which no more are on their way
+_LONGEST_DRAIN = 0.8  # s
+
+
+class Recorder(NeurogenNode):
+    """Messages are stored as they came, under the time at which they were published."""
+
+    NAME = "recorder"
+
+    def __init__(self, settings: Settings, champion: Champion | None) -> None:
+        if not settings.out:
+            raise NeurogenError("the recorder needs out:=FOLDER")
+        super().__init__(settings, champion)
+        self._folder = Path(settings.out)
+        wanted = [topics.EPISODE, topics.OBSERVATION, topics.JOINT_STATES]
+        wanted += [topics.CLOCK] * (settings.plant == "sim")
+        if settings.on_khepera:
+            wanted += [topics.WORLD, topics.ODOM, topics.POSE, topics.DIAGNOSTICS, *topics.RANGES]
+        from_controller = [topics.command_topic(settings), topics.ACTIVATIONS]
+        self._awaited = wanted + from_controller * settings.controller
+        self._inbox: list[tuple[int, topics.Topic, bytes]] = []
+        self._sources = {topic: self._listen(topic) for topic in wanted + from_controller}
+        self._progress = self.publisher(topics.RECORDED)
+        self._ended, self._heard_at, self._connected_at = "", 0.0, 0.0
+        self._unpaired: dict[int, dict[topics.Topic, Pose]] = {}  # by stamp
+
+    def run(self) -> None:
+        """Record until interrupted, then take in what is still on its way and close the bag."""
+        with contextlib.closing(BagWriter(self._folder)) as self._bag:
+            _log.info("Recording to %s", self._bag.path)
+            for topic, subscription in self._sources.items():
+                self._bag.add(subscription.topic_name, topic.type_name, latched=topic.latched)
+            if self.settings.robot:
+                self._add_transforms()
+            self.serve("sync", Named, self._sync)
+            # An exception in the middle of a record would spoil the file, so only note a signal.
+            stopping = deferred_signals()
+            while not stopping.is_set():
+                self._sweep()
+                self.spin(0)
+                time.sleep(_GATHERING)
+            self._heard_at = stopped_at = time.monotonic()
+            while time.monotonic() < min(self._heard_at + _QUIET, stopped_at + _LONGEST_DRAIN):
+                self._sweep()
+                time.sleep(_GATHERING)
+
+    def _listen(self, topic: topics.Topic) -> Any:
+        def keep(data: bytes, info: dict[str, int]) -> None:
+            self._inbox.append((info["source_timestamp"], topic, data))
+
+        return self.subscription(topic, keep, raw=True)
+
+    def _sweep(self) -> None:
+        """Write all that has arrived. The executor would take a whole turn for each message."""
+        for subscription in self._sources.values():
+            with subscription.handle:
+                while taken := subscription.handle.take_message(subscription.msg_type, True):
+                    subscription.callback(*taken)
+        arrived, self._inbox = sorted(self._inbox, key=lambda item: item[0]), []
+        for published, topic, data in arrived:
+            self._bag.write(self._sources[topic].topic_name, published, data)
+            if topic in (topics.POSE, topics.ODOM):
+                self._write_transforms(published, topic, data)
+            elif topic == topics.EPISODE:
+                self._ended = (
+                    topics.ended_episode(self._bag.decode(data, topic.type_name).data) or ""
+                )
+        observations = [data for _, topic, data in arrived if topic == topics.OBSERVATION]
+        if observations:
+            stamp = self._bag.decode(observations[-1], topics.OBSERVATION.type_name).header.stamp
+            self._progress.publish(topics.stamp_of(topics.nanoseconds_of(stamp)))
+            self._heard_at = time.monotonic()
+        self._bag.flush_if_due()
+
+    def _add_transforms(self) -> None:
+        assert self.settings.robot
+        self._tf, static = self.resolve_topic_name("tf"), self.resolve_topic_name("tf_static")
+        self._bag.add(self._tf, _TF, latched=False)
+        self._bag.add(static, _TF, latched=True)
+        zero = self._bag.types("builtin_interfaces/msg/Time")(sec=0, nanosec=0)
+        sensors = frames.tf_message(
+            self._bag.types, zero, frames.sensor_frames(self.settings.robot)
+        )
+        self._bag.write(static, time.time_ns(), self._bag.encode(sensors))
+
+    def _write_transforms(self, published: int, topic: topics.Topic, data: bytes) -> None:
+        """Derive ``tf`` from each pair of pose and odometry, which needs no ``tf2_msgs``."""
+        message = self._bag.decode(data, topic.type_name)
+        stamp = message.header.stamp
+        pair = self._unpaired.setdefault(topics.nanoseconds_of(stamp), {})
+        pair[topic] = frames.read_pose(message.pose.pose if topic == topics.ODOM else message.pose)
+        if len(pair) == 2:
+            del self._unpaired[topics.nanoseconds_of(stamp)]
+            moving = frames.moving_frames(pair[topics.POSE], pair[topics.ODOM])
+            transforms = frames.tf_message(self._bag.types, stamp, moving)
+            self._bag.write(self._tf, published, self._bag.encode(transforms))
+
+    def _sync(self, request: Named) -> None:
+        """Succeed once every publisher is connected, and the named episode is all in the bag."""
+        now = time.monotonic()
+        for topic in self._awaited:
+            if not self._sources[topic].get_publisher_count():
+                self._connected_at = 0.0
+                raise NotYetError(f"nothing publishes {topic.name} to the recorder")
+        self._connected_at = self._connected_at or now
+        if now - self._connected_at < _QUIET:  # publishers learn of a match a little after we do
+            raise NotYetError("the recorder is connecting")
+        if request.episode and request.episode != self._ended:
+            raise NotYetError("the recorder has not seen the episode end")

@@ -1,0 +1,81 @@
+"""Every topic: its relative name, its type and its quality of service."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from builtin_interfaces.msg import Time
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import PoseStamped, Twist, TwistStamped, WrenchStamped
+from nav_msgs.msg import Odometry
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import JointState, Range
+from std_msgs.msg import String
+from visualization_msgs.msg import MarkerArray
+
+from neurogen_ros.settings.profile import INFRARED
+from neurogen_ros.settings.schema import Settings
+
+DEPTH = 400  # messages; a plant never gets this far ahead of the recorder
+NANOSECONDS = 10**9
+
+
+@dataclass(frozen=True)
+class Topic:
+    """A reliable topic. A latched one keeps its last ``depth`` messages for late subscribers."""
+
+    name: str
+    type: Any
+    latched: bool = False
+    depth: int = DEPTH
+
+    @property
+    def type_name(self) -> str:
+        """The type as ROS spells it, such as ``std_msgs/msg/String``."""
+        return f"{self.type.__module__.partition('.')[0]}/msg/{self.type.__name__}"
+
+    @property
+    def qos(self) -> QoSProfile:
+        """The profile for publishers and subscriptions alike."""
+        durability = DurabilityPolicy.TRANSIENT_LOCAL if self.latched else DurabilityPolicy.VOLATILE
+        return QoSProfile(depth=self.depth, durability=durability)
+
+
+OBSERVATION = Topic("observation", JointState)
+ACTIVATIONS = Topic("activations", JointState)
+JOINT_STATES = Topic("joint_states", JointState)
+EPISODE = Topic("episode", String, latched=True, depth=20)
+CLOCK = Topic("clock", Clock)
+RECORDED = Topic("recorded", Time, depth=1)
+ODOM = Topic("odom", Odometry)
+POSE = Topic("pose", PoseStamped)
+WORLD = Topic("world", MarkerArray, latched=True, depth=20)
+DIAGNOSTICS = Topic("diagnostics", DiagnosticArray)
+RANGES = tuple(Topic(f"range/{name}", Range) for name in INFRARED)
+
+
+def command_topic(settings: Settings, depth: int = DEPTH) -> Topic:
+    """Return the topic that commands the plant."""
+    if not settings.on_khepera:
+        return Topic("force", WrenchStamped, depth=depth)
+    return Topic("cmd_vel", TwistStamped if settings.enable_stamped_cmd_vel else Twist, depth=depth)
+
+
+def ended_episode(mark: str) -> str | None:
+    """Return the episode whose end a message on EPISODE marks, if it does."""
+    try:
+        fields = json.loads(mark)
+        return str(fields["episode"]) if fields["event"] == "end" else None
+    except (ValueError, TypeError, KeyError, RecursionError):  # anyone can publish text
+        return None
+
+
+def stamp_of(nanoseconds: int) -> Time:
+    """Return a message's time."""
+    return Time(sec=nanoseconds // NANOSECONDS, nanosec=nanoseconds % NANOSECONDS)
+
+
+def nanoseconds_of(stamp: Any) -> int:
+    """Return a message's time as one number."""
+    return int(stamp.sec) * NANOSECONDS + int(stamp.nanosec)

@@ -1,0 +1,89 @@
+"""How each of our programs starts and ends: one line for an error, and a quiet Ctrl-C."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from neurogen_ros.errors import NeurogenError
+
+INTERRUPTED = 130
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTED) -> NoReturn:
+    """Call ``main`` and exit. The first signal raises KeyboardInterrupt; the rest let it clean up."""
+    signalled = threading.Event()
+
+    def on_signal(*_: Any) -> None:
+        if not signalled.is_set():
+            signalled.set()
+            raise KeyboardInterrupt
+
+    def on_unraisable(unraisable: Any) -> None:
+        # Python drops an exception that is raised in a finaliser or in one of LLVM's callbacks.
+        if unraisable.exc_type is KeyboardInterrupt:
+            signalled.clear()
+            signal.signal(signal.SIGALRM, on_signal)
+            signal.setitimer(signal.ITIMER_REAL, 0.01)
+        elif not signalled.is_set():
+            sys.__unraisablehook__(unraisable)
+
+    for number in _SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, on_signal)
+    sys.unraisablehook = on_unraisable
+    # Our matrices are tiny, and BLAS's idle threads spin on the cores that the workers need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    _log_plainly()
+    try:
+        status = main() or 0
+    except BaseException as error:
+        if signalled.is_set():  # whatever a library turned the interrupt into
+            status = interrupted
+        elif isinstance(error, NeurogenError | OSError | MemoryError):
+            status = 1
+            print(f"error: {_one_line(error)}", file=sys.stderr)
+        else:
+            raise
+    for number in _SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+    sys.exit(status)
+
+
+def deferred_signals() -> threading.Event:
+    """From now on, let a signal set the returned event in place of raising."""
+    received = threading.Event()
+    for number in _SIGNALS:
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: received.set())
+    return received
+
+
+def end_with(parent: int, number: int = signal.SIGTERM) -> None:
+    """Send this process a signal once its parent is gone, even if that was killed outright."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        os.kill(os.getpid(), number)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _log_plainly() -> None:
+    logger = logging.getLogger("neurogen_ros")
+    logger.addHandler(logging.StreamHandler())
+    logger.setLevel(logging.INFO)
+    logger.propagate = False
+
+
+def _one_line(error: BaseException) -> str:
+    text = str(error) or "out of memory"
+    if isinstance(error, OSError) and error.strerror:
+        text = ": ".join(filter(None, (str(error.filename or ""), error.strerror)))
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

@@ -1,0 +1,82 @@
+"""Write files so that a crash or a full disk leaves the old one whole, and claim folders."""
+
+import fcntl
+import itertools
+import json
+import os
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any
+
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.settings.documents import FORMAT
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Replace a file in one step."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.unlink(missing_ok=True)
+        with partial.open("x", encoding="utf-8", newline="") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        partial.unlink(missing_ok=True)
+        raise NeurogenError(f"cannot write {path}: {error.strerror}") from None
+
+
+def json_text(data: dict[str, Any], depth: int = 2) -> str:
+    """Return a JSON object of the current format, with one line for each value at ``depth``."""
+
+    def text(value: Any, level: int) -> str:
+        if level == depth or not value or not isinstance(value, dict | list):
+            return json.dumps(value, ensure_ascii=False, allow_nan=False)
+        if isinstance(value, list):
+            ends, items = "[]", [text(item, level + 1) for item in value]
+        else:
+            ends, items = (
+                "{}",
+                [f"{text(k, depth)}: {text(v, level + 1)}" for k, v in value.items()],
+            )
+        indent = "\n" + "  " * level
+        return f"{ends[0]}{indent}  " + f",{indent}  ".join(items) + f"{indent}{ends[1]}"
+
+    return text({"format": FORMAT, **data}, 0) + "\n"
+
+
+def new_folder(label: str) -> Path:
+    """Create a folder under ``runs/`` that no other run has."""
+    stem = f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
+    Path("runs").mkdir(exist_ok=True)
+    for number in itertools.count(1):
+        folder = Path("runs", stem if number == 1 else f"{stem}-{number}")
+        try:
+            folder.mkdir()
+        except FileExistsError:
+            continue
+        return folder
+    raise AssertionError
+
+
+def claim(folder: Path) -> IO[str]:
+    """Create a folder if need be, and lock it until the returned file is closed or we die."""
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = (folder / ".lock").open("a")
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        lock.close()
+        raise NeurogenError(f"out: another run is using {folder}") from None
+    return lock
+
+
+def refuse_to_overwrite(folder: Path, names: Iterable[str]) -> None:
+    """Raise a NeurogenError if the folder has any of these files."""
+    for name in names:
+        if (folder / name).exists():
+            raise NeurogenError(
+                f"out: {folder} already holds {name}; choose another folder, or add resume:=true"
+            )

@@ -1,0 +1,69 @@
+"""Describe the schema, for ``--help``, ``--show-args`` and the settings page of the docs."""
+
+import json
+import textwrap
+from typing import Literal, NamedTuple, get_args, get_origin
+
+from pydantic import BaseModel
+
+from neurogen_ros.settings.schema import Settings, described_keys
+from neurogen_ros.settings.shipped import Kind, shipped
+from neurogen_ros.settings.study import StudyFile
+from neurogen_ros.settings.tools import Calibration, Emulation
+
+_MODELS: dict[str, tuple[type[BaseModel], ...]] = {
+    "study": (StudyFile, Settings),
+    "calibrate": (Calibration,),
+    "emulate": (Emulation,),
+    "report": (),
+}
+_SUBJECTS: dict[str, Kind] = {
+    "evolve": "experiment",
+    "run": "champion",
+    "score": "champion",
+    "study": "study",
+}
+
+
+class Key(NamedTuple):
+    """One key in words. The default is what holds where the experiment is silent."""
+
+    name: str
+    default: str
+    meaning: str
+
+
+def keys_of(command: str) -> list[Key]:
+    """Return the keys that a command takes."""
+    keys = []
+    for model in _MODELS.get(command, (Settings,)):
+        for name, info in described_keys(model):
+            literals = (info.annotation, *get_args(info.annotation))
+            choices = [
+                c for kind in literals if get_origin(kind) is Literal for c in get_args(kind)
+            ]
+            meaning = f"{info.description} One of: {', '.join(choices)}." if choices else None
+            unset = info.is_required() or info.default in (None, [])
+            default = "" if unset else json.dumps(info.default).strip('"')
+            keys.append(Key(name, default, meaning or str(info.description)))
+    return keys
+
+
+def shipped_line(command: str) -> list[str]:
+    """Return a line that lists the shipped files which a command can name, if there are any."""
+    kind = _SUBJECTS.get(command)
+    return [f"Shipped: {', '.join(shipped(kind))}."] if kind else []
+
+
+def key_lines(command: str) -> list[str]:
+    """Return a paragraph for each key."""
+    lines = [
+        textwrap.fill(
+            key.meaning.replace("`", ""),
+            width=100,
+            initial_indent=f"  {key.name}:={key.default}".ljust(35) + " ",
+            subsequent_indent=" " * 36,
+        )
+        for key in keys_of(command)
+    ]
+    return ["", "Keys, with the values that hold unless a file sets them:", *lines] if lines else []
