@@ -55,6 +55,7 @@ setup(
             "gymnasium",
             "hypothesis",
             "mypy",
+            "psutil",
             "pytest",
             "pytest-xdist",
             "ruff",

@@ -1,12 +1,16 @@
+# The default: a grown network that laps the maze from any start and touches nothing.
+# Attempts follow one another until a champion meets the target; docs/experiments.md says why.
 task: maze
 world: maze
-generations: 300
+generations: 3000
 population: 200
-trials: 4
+target: 12  # laps
+restart_after: 40
+trials: 8
 steps: 600
 khepera: {bumpers: false}
-maze: {contact_cost: 0.1}
-growth: {weights: evolved, daughters: stay_beside}
+maze: {contact_cost: 0.125, clean_trials: 256}
+growth: {weights: evolved, genes: 40, max_cells: 20, daughters: stay_beside}
 steady_state: {renewal: 0.8}
-validation: {trials: 32, steps: 3000}
+validation: {trials: 32, steps: 10000, contenders: 2}
 held_out: {trials: 20, steps: 10000}

@@ -118,7 +118,7 @@ def _dispatch(arguments: list[str]) -> int:
     if {"-h", "--help"} & set(rest):
         print(_help(name))
         return 0
-    from neurogen_ros.settings.loading import parse_pairs
+    from neurogen_ros.settings.loading import parse_pairs, refuse_foreign_keys
 
     subject = next((word for word in rest if ":=" not in word), None)
     if subject is not None:
@@ -126,6 +126,8 @@ def _dispatch(arguments: list[str]) -> int:
             raise NeurogenError(f"'{subject}' is not of the form key:=value")
         rest.remove(subject)
     pairs = parse_pairs(rest)
+    if name in ("evolve", "run", "score", "study"):
+        refuse_foreign_keys(name, pairs)
     # The launch files take the subject as a key, so accept that here too.
     subject_key = {"evolve": "experiment", "run": "champion", "score": "champion"}.get(name, "")
     return COMMANDS[name][0](subject or pairs.pop(subject_key, None), pairs)

@@ -16,7 +16,7 @@ _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTED) -> NoReturn:
-    """Call ``main`` and exit. The first signal raises KeyboardInterrupt; the rest let it clean up."""
+    """Call ``main`` and exit. Only the first signal raises KeyboardInterrupt, to spare clean-up."""
     signalled = threading.Event()
 
     def on_signal(*_: Any) -> None:

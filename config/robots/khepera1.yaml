@@ -1,14 +1,19 @@
+# A Khepera I: what `neurogen calibrate` fits to wall.sam, the recording of a real robot that comes
+# with FARSA and Evorobot. The error of the fit is in docs/robot.md.
+format: 1
 model: khepera1
 diameter: 0.055
 wheel_separation: 0.053
-noise_dark: 4.5
-noise_lit: 35
+saturation: 1023
+beam: 6.0
+noise_dark: 5.479
+noise_lit: 36.56
 sensors:
-- {bearing: 73, baseline: 1.8, gain: 0.585, offset: 0.00088, reach: 0.034}
-- {bearing: 44, baseline: 1.8, gain: 0.509, offset: 0.00099, reach: 0.0351}
-- {bearing: 12, baseline: 1.8, gain: 0.756, offset: 0.0055, reach: 0.0314}
-- {bearing: -12, baseline: 1.8, gain: 0.578, offset: 0.00487, reach: 0.0273}
-- {bearing: -44, baseline: 1.8, gain: 0.951, offset: 0.0053, reach: 0.035}
-- {bearing: -73, baseline: 1.8, gain: 0.659, offset: 0.0001, reach: 0.0444}
-- {bearing: -168, baseline: 1.8, gain: 0.682, offset: 0.004, reach: 0.0332}
-- {bearing: 168, baseline: 1.8, gain: 0.72, offset: 0.0013, reach: 0.0468}
+- {bearing: 71.79, baseline: 1.0, gain: 0.5971, offset: 0.0008378, reach: 0.0347}
+- {bearing: 44.85, baseline: 1.0, gain: 0.607, offset: 0.002233, reach: 0.03532}
+- {bearing: 10.0, baseline: 1.0, gain: 0.6434, offset: 0.003724, reach: 0.03197}
+- {bearing: -13.19, baseline: 1.0, gain: 0.678, offset: 0.006012, reach: 0.02762}
+- {bearing: -41.93, baseline: 1.0, gain: 0.8932, offset: 0.004363, reach: 0.03564}
+- {bearing: -72.92, baseline: 1.0, gain: 0.6783, offset: 0.0001, reach: 0.04531}
+- {bearing: -167.1, baseline: 1.0, gain: 0.5816, offset: 0.002347, reach: 0.03396}
+- {bearing: 168.5, baseline: 1.0, gain: 0.7603, offset: 0.001665, reach: 0.04747}

@@ -1,6 +1,7 @@
 """Elementary functions and noise on lanes, built from exact operations alone."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
@@ -27,7 +28,7 @@ NOISE_LIMIT = 255 / _BYTE_DEVIATION  # no draw is larger
 
 
 @inlined
-def next_lane(bits: int) -> tuple[int, int]:
+def next_lane(bits: Any) -> tuple[Any, Any]:
     """Return the first lane among some ``lane_bits``, and the bits of the others."""
     return trailing_zeros(bits), bits & (bits - np.uint64(1))
 

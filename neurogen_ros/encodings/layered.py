@@ -6,9 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogen_ros.encodings.base import Encoding, Genome, Genomes
-from neurogen_ros.network.batch import FIXED, HEBBIAN, LINK, Batch, Frame
+from neurogen_ros.network.batch import FIXED, LINK, Batch, Frame
 from neurogen_ros.network.wiring import BIAS, Ports
-from neurogen_ros.settings.profile import INFRARED
 from neurogen_ros.settings.schema import Experiment
 
 _MIDDLE_BYTE = 127.5
@@ -28,10 +27,9 @@ class Layered(Encoding):
         to_outputs = (senses if settings.shortcuts or not hidden else []) + bias + hidden
         to_outputs += outputs if settings.recurrent and not hidden else []
         to_hidden = senses + (hidden if settings.recurrent else [])
-        learners = [i for i, name in enumerate(inputs) if settings.plastic and name in INFRARED]
         self._links = np.array(
             [
-                (target, source, HEBBIAN if source in learners else FIXED, 0)
+                (target, source, FIXED, 0)
                 for targets, sources in ((outputs, to_outputs), (hidden, to_hidden))
                 for target in targets
                 for source in sources

@@ -55,13 +55,16 @@ def calibrate(table: Path | None, settings: Calibration) -> str:
 def fit_profile(samples: Samples, base: Profile) -> tuple[Profile, NDArray[np.float64]]:
     """Return ``base`` with fitted sensors and noise, and each sensor's RMS error in counts."""
     fits = np.array([_fit_sensor(samples, base, index) for index in range(SENSORS)])
-    levels = np.column_stack([_wall_level(fit, samples, base) for fit in fits])
+    light = np.column_stack([_wall_level(fit, samples, base) - fit[1] for fit in fits])
+    # Readings are cut off at zero, which lifts their mean in the dark but not their median.
+    for fit, dark, readings in zip(fits, light.T == 0, samples.readings.T, strict=True):
+        fit[1] = min(np.median(readings[dark]), _HIGHEST[1]) if dark.any() else fit[1]
+    levels = light + fits[:, 1]
     expected = np.clip(levels, 0, base.saturation)
     residuals = samples.readings - expected
-    light = levels - fits[:, 1]
     lit = (light > FULLY_LIT) & (levels < base.saturation - FULLY_LIT)
-    # Successive samples share the model's own error, so their difference leaves the noise.
-    jitter = np.diff(residuals, axis=0)[lit[1:] & lit[:-1]] / math.sqrt(2)
+    # Successive samples share the model's own error, so differencing leaves the noise.
+    jitter = np.diff(residuals, 2, axis=0)[lit[2:] & lit[1:-1] & lit[:-2]] / math.sqrt(6)
     noise_dark = _dark_noise(residuals[light == 0])
     # The sensors are mirrored, so a bias that they all share is a slanted start, not the robot.
     bearings = fits[:, 0]
@@ -105,9 +108,9 @@ def _wall_level(
 
 
 def _dark_noise(residuals: NDArray[np.float64]) -> float:
-    """Measure from readings above the baseline alone, since those below are cut off at zero."""
+    """Measure from readings above the baseline alone, less glimpses of the wall."""
     above = residuals[residuals > 0]
-    return float(np.median(above) / 0.6745) if len(above) else 0.0  # of a half-normal
+    return float(np.sqrt(np.mean(above[above <= 5 * np.median(above)] ** 2))) if len(above) else 0.0
 
 
 def _wrapped(degrees: NDArray[np.float64]) -> NDArray[np.float64]:

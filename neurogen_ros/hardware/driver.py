@@ -155,6 +155,12 @@ class Driver:
         return (0.0, 0.0) if rebooted else _rolled(earlier, counters), now - then
 
 
+def stop_robot(port: str, baud: int) -> None:
+    """Connect just long enough to stop the robot, if it can be reached."""
+    with contextlib.suppress(LinkError):
+        Driver(port, baud, max_speed=0, command_timeout=0).close()
+
+
 def _rolled(earlier: tuple[int, ...], later: tuple[int, ...]) -> tuple[float, float]:
     left, right = (protocol.wrapped(b - a) * PULSE for a, b in zip(earlier, later, strict=True))
     return left, right

@@ -73,6 +73,8 @@ class Emulator:
         self._events = []
         if self.faults.banner_at is not None:
             self._events.append((began + self.faults.banner_at, self.reboot))
+        if self.faults.mute_at is not None:
+            self._events.append((began + self.faults.mute_at, self._mute))
         if self.faults.unplug_at is not None:
             out = began + self.faults.unplug_at
             self._events += [(out, self.unplug), (out + self.faults.unplug_for, self._plug_in)]
@@ -107,6 +109,9 @@ class Emulator:
             self._link.unlink()
             self._terminal.close()
         self._terminal = None
+
+    def _mute(self) -> None:
+        self.faults = self.faults.model_copy(update={"drop": 1.0})
 
     def _plug_in(self) -> None:
         self._replies.clear()

@@ -146,7 +146,7 @@ def _number_live_neurons(links: Links, inputs: int, terminals: int, numbers: Any
         for link in links:
             if numbers[link.source] < 0 and numbers[link.target] == 0 and link.target >= inputs:
                 numbers[link.source], spreading = 0, True
-                highest = max(highest, np.int64(link.source))
+                highest = max(highest, int(link.source))
     live = 0
     for neuron in range(highest + 1):
         if numbers[neuron] == 0:

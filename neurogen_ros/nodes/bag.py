@@ -3,13 +3,15 @@
 import itertools
 import time
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-_METADATA_VERSION = 9  # Jazzy's
+from neurogen_ros import __version__
+
+_METADATA_VERSION: Final = 9  # Jazzy's
 _FLUSH_PERIOD = 1.0  # s: the most that a killed recorder loses
 
 
@@ -23,6 +25,7 @@ class BagWriter:
         self._writer = Writer(
             self.path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP
         )
+        self._writer.set_custom_data("neurogen_ros", __version__)
         self._writer.open()
         self._connections: dict[str, interfaces.Connection] = {}
         self._flushed_at, self._unflushed = time.monotonic(), False

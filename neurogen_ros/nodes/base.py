@@ -22,7 +22,7 @@ from neurogen_ros.settings.schema import Settings
 IDLE = 0.1  # s that a node with nothing due waits for a message
 
 
-class NeurogenNode(Node):  # type: ignore[misc]
+class NeurogenNode(Node):
     """A node whose settings come from an ``experiment`` or a ``champion``, and typed keys."""
 
     NAME: ClassVar[str]

@@ -43,6 +43,14 @@ class Graph:
     others: list[Process]
     environment: dict[str, str]
     claim: socket.socket
+    settings: Settings
+
+    def on_killed(self, process: Process) -> None:
+        """Do what a node that was killed outright could not: a bridge leaves its robot driving."""
+        if process.executable == "khepera_bridge" and self.settings.port:
+            from neurogen_ros.hardware.driver import stop_robot
+
+            stop_robot(self.settings.port, self.settings.baud)
 
 
 def plan_graph(command: str, subject: str | None, typed: Mapping[str, str]) -> Graph:
@@ -76,7 +84,9 @@ def plan_graph(command: str, subject: str | None, typed: Mapping[str, str]) -> G
     others = [Process(PACKAGE, executable, arguments) for executable in executables]
     others += [_rviz(settings)] * settings.rviz
     environment = {PARENT_VARIABLE: str(os.getpid()), **discovery_environment(settings)}
-    return Graph(Process(PACKAGE, _LEADERS[command], arguments), others, environment, claim)
+    return Graph(
+        Process(PACKAGE, _LEADERS[command], arguments), others, environment, claim, settings
+    )
 
 
 def announce(settings: Settings) -> None:

@@ -8,6 +8,7 @@ from launch_ros.actions import Node
 from launch import LaunchContext, LaunchDescription
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes.graph import LAUNCHED_VARIABLE, PACKAGE, Graph, Process, plan_graph
+from neurogen_ros.settings.loading import refuse_foreign_keys
 from neurogen_ros.settings.manual import keys_of, shipped_line
 
 # What launch itself keeps among the arguments.
@@ -33,6 +34,7 @@ def launch_description(command: str, subject: str, **defaults: str) -> LaunchDes
             typed = defaults | typed
         if pushed := given.get("ros_namespace"):
             typed["namespace"] = f"{pushed.rstrip('/')}/{typed.get('namespace', '')}".rstrip("/")
+        refuse_foreign_keys(command, typed)
         graph = plan_graph(command, typed.pop(subject, None), typed)
         return [_node(graph, process) for process in (graph.leader, *graph.others)]
 
@@ -45,6 +47,8 @@ def launch_description(command: str, subject: str, **defaults: str) -> LaunchDes
 
 def _node(graph: Graph, process: Process) -> Node:
     def on_exit(event: Any, context: LaunchContext) -> Shutdown | None:
+        if event.returncode < 0:
+            graph.on_killed(process)
         if context.is_shutdown or process.package != PACKAGE:
             return None
         if process is graph.leader and event.returncode == 0:

@@ -12,7 +12,7 @@ from neurogen_ros.network.batch import Batch
 from neurogen_ros.nodes.base import NeurogenNode
 from neurogen_ros.nodes.conductor import Conductor
 from neurogen_ros.nodes.graph import LAUNCHED_VARIABLE, announce
-from neurogen_ros.nodes.requests import Reset
+from neurogen_ros.nodes.requests import Empty, Reset
 from neurogen_ros.runs import scoring
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.runs.run import provenance, run_experiment
@@ -52,13 +52,15 @@ class Evolver(Leader):
     def run(self) -> None:
         """Fill the run folder, and say how to run the champion again."""
         settings, task = self.settings, self.task
+        validations = math.ceil(settings.generations / settings.validation.every)
         self.tell_duration(
             [
                 (settings.generations * settings.population, task.trials("training")),
-                (settings.generations, task.trials("validation")),
+                (validations * settings.validation.contenders, task.trials("validation")),
                 (1, task.trials("held_out")),
             ]
         )
+        self.conductor.call("plant/status", Empty())  # so that its start-up is not timed as search
         route = None if settings.evaluation == "local" else self._route
         watched = (settings.record or settings.rviz) and settings.evaluation != "topics"
         run = run_experiment(settings, route, on_champion=self._show if watched else None)

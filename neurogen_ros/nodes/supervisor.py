@@ -23,7 +23,7 @@ def supervise(graph: Graph) -> int:
         with contextlib.suppress(KeyboardInterrupt):
             _wait(graph, children)
     finally:
-        _end(children)
+        _end(graph, children)
         graph.claim.close()
     status = children[graph.leader].returncode
     return status if status >= 0 else 128 - status
@@ -38,7 +38,7 @@ def _wait(graph: Graph, children: dict[Process, subprocess.Popen[bytes]]) -> Non
     while (status := children[graph.leader].poll()) is None:
         for process in graph.others:
             if process.package == PACKAGE and children[process].poll() is not None:
-                time.sleep(0.1)  # if Ctrl-C ended it, ours is on its way
+                time.sleep(0.02)  # if Ctrl-C ended it, ours is on its way
                 raise NeurogenError(_obituary(process, children[process].returncode))
         time.sleep(0.02)
     if status < 0:
@@ -50,11 +50,14 @@ def _obituary(process: Process, status: int) -> str:
     return f"the node {process.executable} {how}, so the others were stopped"
 
 
-def _end(children: dict[Process, subprocess.Popen[bytes]]) -> None:
+def _end(graph: Graph, children: dict[Process, subprocess.Popen[bytes]]) -> None:
     for child in children.values():
         child.send_signal(signal.SIGINT)
     deadline = time.monotonic() + _GRACE
-    for process, child in children.items():
+    for process in (*graph.others, graph.leader):  # the plant is first
+        if process not in children:
+            continue
+        child = children[process]
         # These two must finish, to stop the robot and to close the bag.
         extra = 10 * (process.executable in ("khepera_bridge", "recorder"))
         try:
@@ -62,3 +65,5 @@ def _end(children: dict[Process, subprocess.Popen[bytes]]) -> None:
         except subprocess.TimeoutExpired:
             child.kill()
             child.wait()
+        if child.returncode < 0:
+            graph.on_killed(process)

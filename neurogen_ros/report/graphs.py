@@ -135,7 +135,12 @@ def _edges(axes: Axes, curves: list[Any], **style: Any) -> None:
         axes.add_collection(LineCollection(curves, alpha=0.75, **style))
         tips, tails = np.array(curves)[:, 17], np.array(curves)[:, 16]
         way = (tips - tails) / np.hypot(*(tips - tails).T)[:, None]
-        heads = {"headwidth": 5, "headlength": 6, "headaxislength": 5.5, "width": 0.002}
+        heads: dict[str, Any] = {
+            "headwidth": 5,
+            "headlength": 6,
+            "headaxislength": 5.5,
+            "width": 0.002,
+        }
         axes.quiver(
             *tips.T, *way.T, color=style["colors"], angles="xy", pivot="mid", scale=80, **heads
         )

@@ -18,7 +18,7 @@ from neurogen_ros.settings.loading import flatten
 from neurogen_ros.tasks import make_task
 
 _MOST_ROWS = 2000  # of the history
-_MOST_LINKS = 60  # in the table
+_MOST_LINKS = 1000  # in the table
 
 
 def run_page(folder: Path) -> Page:
@@ -35,7 +35,7 @@ def run_page(folder: Path) -> Page:
         network_section(champion.network),
         *growth_sections(champion),
     ]
-    title = f"{folder.resolve().name}: {settings.task}, {settings.encoding} network, seed {settings.seed}"
+    title = f"{folder.resolve().name}: {settings.task}, seed {settings.seed}"
     return Page(title, sections)
 
 
@@ -98,7 +98,7 @@ def _result(folder: Path) -> Section:
         {k.removeprefix("held_out."): v for k, v in summary.items() if k.startswith("held_out.")},
     ]
     tables = [table([key.replace("_", " ") for key in group], [group.values()]) for group in groups]
-    text = "First the search, whose fitness is from validation; then trials that no choice depended on."
+    text = "The search, with its fitness in validation; then the held-out trials."
     return Section("Result", text, tables)
 
 

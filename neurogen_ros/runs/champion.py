@@ -1,7 +1,7 @@
 """A champion: a network, and all that is needed to run it again."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +59,11 @@ class Champion:
         simulator = self._simulator()
         pruned, _ = Batch.of(self.network).pruned()
         return simulator.record(pruned, simulator.task.trials("held_out"))[0]
+
+    def without_learning(self) -> "Champion":
+        """Return a copy whose plastic links keep their first weights."""
+        learning = self.network.learning.model_copy(update={"rate": 0.0})
+        return replace(self, network=self.network.model_copy(update={"learning": learning}))
 
     def to_json(self) -> str:
         """Return the text of ``champion.json``."""

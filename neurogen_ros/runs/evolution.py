@@ -30,7 +30,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, config=ConfigDict(arbitrary_types_allowed=True))
 class Contender:
-    """The best individual of a generation, once it is validated."""
+    """One of the best of a generation, once it is validated."""
 
     genome: np.ndarray  # type: ignore[type-arg]
     generation: int
@@ -45,6 +45,7 @@ class Counters:
     generations: int = 0
     evaluations: int = 0
     validations: int = 0
+    validated_at: int = 0
     attempt: int = 0
     attempt_best: float | None = None  # in validation
     improved_at: int = 0  # the generation in which attempt_best rose, or the attempt began
@@ -64,7 +65,6 @@ class Evolution:
         self.search = make_search(self.experiment, self.encoding)
         self.counters = Counters()
         self.champion: Contender | None = None
-        self._waiting: Genomes = []  # the best of each generation since the last validation
         # Compile or load the kernels now: before the clock starts, and before a motor moves.
         self.decode(self.encoding.random(1, np.random.default_rng(0))).pruned()
 
@@ -78,6 +78,7 @@ class Evolution:
         """Breed and score one generation."""
         counters = self.counters
         if self._stuck():
+            self.validate()
             counters.attempt += 1
             counters.attempt_best, counters.improved_at = None, counters.generations
             self.search = make_search(self.experiment, self.encoding, counters.attempt)
@@ -89,8 +90,7 @@ class Evolution:
         counters.evaluations += len(genomes)
 
         population, fitness = self.search.genomes, self.search.fitness
-        self._waiting = [*self._waiting, population[0]]
-        if len(self._waiting) >= self.experiment.validation.every:
+        if counters.generations % self.experiment.validation.every == 0:
             self.validate()
         return Row(
             counters.generations,
@@ -103,16 +103,16 @@ class Evolution:
         )
 
     def validate(self) -> None:
-        """Let the waiting individuals challenge the champion, on the fixed validation trials."""
-        counters, waiting = self.counters, self._waiting
-        if not waiting:
+        """Let this generation's best challenge the champion, on the fixed validation trials."""
+        counters, generation = self.counters, self.counters.generations
+        if counters.validated_at == generation:
             return
-        networks = self.decode(waiting)
+        genomes = self.search.genomes[: self.experiment.validation.contenders]
+        networks = self.decode(genomes)
         scores = self.scorer.fitness(networks, self.task.trials("validation")).tolist()
-        self._waiting = []
-        counters.validations += len(waiting)
-        for index, (genome, fitness) in enumerate(zip(waiting, scores, strict=True)):
-            generation = counters.generations - len(waiting) + index + 1
+        counters.validations += len(genomes)
+        counters.validated_at = generation
+        for index, (genome, fitness) in enumerate(zip(genomes, scores, strict=True)):
             if counters.attempt_best is not None and fitness <= counters.attempt_best:
                 continue
             counters.attempt_best, counters.improved_at = fitness, generation
@@ -142,7 +142,6 @@ class Evolution:
         return {
             "counters": dict(vars(self.counters)),
             "champion": champion and {**vars(champion), "genome": champion.genome.tolist()},
-            "waiting": [genome.tolist() for genome in self._waiting],
             "search": self.search.state(),
         }
 
@@ -151,11 +150,10 @@ class Evolution:
         self.counters = Counters(**state["counters"])
         if stored := state["champion"]:
             self.champion = Contender(**{**stored, "genome": self.encoding.parse(stored["genome"])})
-        self._waiting = [self.encoding.parse(genome) for genome in state["waiting"]]
         self.search = make_search(self.experiment, self.encoding, self.counters.attempt)
         self.search.restore(state["search"])
 
     def _stuck(self) -> bool:
         patience = self.experiment.restart_after or float("inf")
         stale = self.counters.generations - self.counters.improved_at >= patience
-        return not self._waiting and (stale or self.search.converged)
+        return stale or self.search.converged

@@ -12,9 +12,13 @@ _WORDS = "{desc} {n_fmt}/{total_fmt}{postfix}, at most {remaining} left"
 class _Lines:
     """Where tqdm writes when nothing can be redrawn."""
 
+    last = ""
+
     def write(self, text: str) -> None:
-        if text.strip():
-            _log.info(text.strip())
+        line = text.strip()
+        if line and line != self.last and "at most ?" not in line:  # no estimate yet
+            self.last = line
+            _log.info(line)
 
     def flush(self) -> None:
         """The log flushes itself."""

@@ -14,7 +14,7 @@ import numpy as np
 
 from neurogen_ros import __version__
 from neurogen_ros.compiled.workers import Workers
-from neurogen_ros.network.batch import Batch
+from neurogen_ros.network.batch import Batch, neuron_count
 from neurogen_ros.runs.champion import CHAMPION_FILE, Champion
 from neurogen_ros.runs.evolution import Evolution
 from neurogen_ros.runs.files import json_text, new_folder, write_whole
@@ -30,7 +30,7 @@ from neurogen_ros.tasks.simulator import Simulator
 _log = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 1.0
-_CHECKPOINT_SHARE = 0.02  # of the run's time, at most
+CHECKPOINT_SHARE = 0.02  # of the run's time, at most
 _LIBRARIES = ("numpy", "numba", "llvmlite", "shapely", "cmaes")
 
 
@@ -86,7 +86,7 @@ def run_experiment(
     task, workers = checked_task(settings), Workers(settings.cores)
     evolution = Evolution(Scorer(task, route or Simulator(task, workers), fitness), workers)
     path = Path(settings.out) if settings.out else new_folder(settings.task)
-    fitness_name = fitness and getattr(fitness, "__qualname__", type(fitness).__qualname__)
+    fitness_name = getattr(fitness, "__qualname__", type(fitness).__name__) if fitness else None
     with open_run(path, settings, fitness_name) as folder:
         seconds = folder.restore(evolution)
         _log.info("Run folder: %s", path)
@@ -126,7 +126,7 @@ def _search(
             folder.append(row)
             bar.set_postfix_str(f"best fitness {row.best:.6g}", refresh=False)
             bar.update()
-            if row.generation == 1:
+            if row.generation == 1 < settings.generations:
                 bar.refresh()
             announce()
             now = time.perf_counter()
@@ -135,7 +135,7 @@ def _search(
                 if evolution.champion is not saved:
                     saved = evolution.champion
                     _save_champion(evolution, folder.path, settings)
-                due = now + max(CHECKPOINT_SECONDS, (time.perf_counter() - now) / _CHECKPOINT_SHARE)
+                due = now + max(CHECKPOINT_SECONDS, (time.perf_counter() - now) / CHECKPOINT_SHARE)
     # The last validation comes after the checkpoint, so that a larger budget continues exactly.
     seconds = time.perf_counter() - began
     folder.checkpoint(evolution, seconds)
@@ -157,6 +157,7 @@ def _save_champion(evolution: Evolution, path: Path, settings: Settings) -> Cham
 def _summary(evolution: Evolution, champion: Champion, seconds: float) -> dict[str, Any]:
     best, counters, settings = evolution.champion, evolution.counters, champion.settings
     assert best
+    pruned, _ = Batch.of(champion.network).pruned()
     summary = {
         "fitness": best.fitness,
         "solved": best.solved,
@@ -166,6 +167,8 @@ def _summary(evolution: Evolution, champion: Champion, seconds: float) -> dict[s
         "restarts": counters.attempt,
         "champion_generation": best.generation,
         "seconds": seconds,
+        "links": len(pruned.links),
+        "hidden": neuron_count(pruned.frame, pruned.links) - pruned.frame.terminals,
         "held_out": evolution.scorer.held_out(Batch.of(champion.network)) | provenance(settings),
     }
     if settings.held_out.population:

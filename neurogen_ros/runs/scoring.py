@@ -39,7 +39,10 @@ class Scorer:
         if new:
             unknown = pruned if len(new) == len(keys) else pruned.take(np.array([*new.values()]))
             known.update(zip(new, self._evaluate(unknown, trials), strict=True))
-        return np.array([known[key] for key in keys])
+        fitness = np.array([known[key] for key in keys])
+        if trials.purpose == "training" and (cost := self.task.experiment.link_cost):
+            fitness -= cost * np.diff(pruned.bounds)
+        return fitness
 
     def solved(self, network: Batch, fitness: float) -> bool:
         """Return whether one network, with this validation fitness, ends the search."""

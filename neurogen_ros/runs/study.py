@@ -32,7 +32,17 @@ _log = logging.getLogger(__name__)
 
 RESULTS_FILE = "results.csv"
 STATISTICS_FILE = "statistics.json"
-_COLUMNS = ("fitness", "solved", "evaluations", "validations", "generations", "restarts", "seconds")
+_COLUMNS = (
+    "fitness",
+    "solved",
+    "evaluations",
+    "validations",
+    "generations",
+    "restarts",
+    "seconds",
+    "links",
+    "hidden",
+)
 
 
 def run_folder(study: Path, variant: int, seed: int) -> Path:

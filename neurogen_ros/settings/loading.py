@@ -19,6 +19,18 @@ WORLD_KEYS = ("world", "validation.world", "held_out.world")
 # These reach outside the process, so only the person at the keyboard may choose them.
 NEVER_STORED = ("plant", "port", "discovery", "scheduler")
 
+_SECTIONS = {name for name, info in Settings.model_fields.items() if not info.description}
+_OWNERS = {
+    "duration": ("run",),
+    "controller": ("run",),
+    "scheduler": ("study",),
+    "resume": ("evolve", "study"),
+    "generations": ("evolve", "study"),
+    "population": ("evolve", "study"),
+    "trials": ("evolve", "study", "score"),
+    "steps": ("evolve", "study", "score"),
+}
+
 WALKER_NETWORKS = {
     "perceptron": {"clocks": False, "layered.hidden": 0},
     "clocks": {"clocks": True, "layered.hidden": 0},
@@ -32,6 +44,8 @@ HARDWARE_BUDGET = {
     "tuned.population": 10,
     "trials": 1,
     "steps": 250,
+    "validation.every": 2,
+    "validation.contenders": 2,
     "validation.trials": 1,
     "validation.steps": 250,
     "held_out.trials": 3,
@@ -55,6 +69,15 @@ def parse_pairs(arguments: Iterable[str]) -> dict[str, str]:
             raise NeurogenError(f"{key}: given twice")
         pairs[key] = value
     return pairs
+
+
+def refuse_foreign_keys(command: str, typed: Mapping[str, Any]) -> None:
+    """Refuse a key that only another command heeds, rather than ignore it."""
+    for key in typed.keys() & _OWNERS.keys():
+        if command not in _OWNERS[key]:
+            raise NeurogenError(
+                f"{key}: only {' and '.join(_OWNERS[key])} can use this, not {command}"
+            )
 
 
 def load_settings(experiment: str | Path | None, typed: Mapping[str, Any]) -> Settings:
@@ -133,6 +156,8 @@ def _layer(document: Document, folder: Path) -> Document:
     for key, value in flatten(document.data):
         if key in flat:
             raise document.fault(key, "given twice")
+        if value is None and key in _SECTIONS:  # all its lines are commented out
+            continue
         try:
             flat[key] = _with_files_read(key, value, folder)
         except NeurogenError as error:

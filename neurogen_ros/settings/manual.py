@@ -23,6 +23,18 @@ _SUBJECTS: dict[str, Kind] = {
     "score": "champion",
     "study": "study",
 }
+_INTRODUCTION = """# Settings
+
+One schema serves YAML files, `key:=value` on the command line and under launch, node parameters
+and Python's keywords. A typed key wins over the experiment's file, and the file over the defaults
+below; `config/` shows what each shipped experiment sets. Sections take dots (`growth.steps:=30`),
+a list takes brackets (`"world:=[ell, square]"`), and `null` unsets a key. A path in a file is
+relative to that file.
+
+A file may not choose `plant`, `port`, `discovery` or `scheduler`. For `score` and `run`, the keys
+`world`, `trials`, `steps` and `starts` choose the held-out trials. [Limits](limits.md) has the
+ranges. `python -m neurogen_ros.settings.manual` prints this page.
+"""
 
 
 class Key(NamedTuple):
@@ -55,6 +67,23 @@ def shipped_line(command: str) -> list[str]:
     return [f"Shipped: {', '.join(shipped(kind))}."] if kind else []
 
 
+def settings_page() -> str:
+    """Return docs/settings.md."""
+    lines = [_INTRODUCTION]
+    titles = {
+        "evolve": "evolve, run, score and study",
+        "emulate": "emulate",
+        "calibrate": "calibrate",
+    }
+    for command, title in titles.items():
+        lines += [f"## {title}", "", "| Key | Default | Meaning |", "|---|---|---|"]
+        lines += [
+            f"| `{name}` | {default} | {meaning} |" for name, default, meaning in keys_of(command)
+        ]
+        lines += [""]
+    return "\n".join(lines)
+
+
 def key_lines(command: str) -> list[str]:
     """Return a paragraph for each key."""
     lines = [
@@ -67,3 +96,7 @@ def key_lines(command: str) -> list[str]:
         for key in keys_of(command)
     ]
     return ["", "Keys, with the values that hold unless a file sets them:", *lines] if lines else []
+
+
+if __name__ == "__main__":
+    print(settings_page(), end="")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, model_validator
 from pydantic.fields import FieldInfo
 
 from neurogen_ros.settings import sections
-from neurogen_ros.settings.documents import Model
+from neurogen_ros.settings.documents import Model, nested_models
 from neurogen_ros.settings.profile import Profile
 
 MAX_POPULATION = 10_000
@@ -20,7 +20,7 @@ NAMESPACE = r"^/?([A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$"
 class Experiment(Model):
     """Everything that decides a run's result. Run folders and champions store this."""
 
-    task: Literal["maze", "exploration", "avoidance", "balancing", "double_pole"] = Field(
+    task: Literal["maze", "exploration", "balancing", "double_pole"] = Field(
         "maze", description="What is asked of the controller; this also picks the plant."
     )
     encoding: Literal["grown", "layered"] = Field(
@@ -46,6 +46,13 @@ class Experiment(Model):
         "random", description="Drawn at random, or the world's `start` (the paper's, for poles)."
     )
     fresh_trials: bool = Field(True, description="Draw new starts and noise for each generation.")
+    link_cost: float = Field(
+        0.0,
+        ge=-1e9,
+        le=1e9,
+        description="Training fitness lost for each link that can reach an output; below zero, "
+        "it favours richer networks.",
+    )
     activation: sections.Activation = Field("clip_unit", description="The transfer function.")
     sweeps: int | None = Field(
         None, ge=1, le=16, description="Network updates a step (default: 1, or one a layer)."
@@ -168,8 +175,8 @@ class Settings(Experiment):
             raise ValueError(f"evaluation: the hardware runs by topics, not {self.evaluation}")
         if self.robot and self.robot.model == "khepera1" and self.baud > 38400:
             raise ValueError("baud: a Khepera I goes up to 38400; for a II, add robot:=khepera2")
-        if self.khepera.scramble != "none":
-            raise ValueError("khepera.scramble: only the simulator can miswire its sensors")
+        if self.khepera.swapped or self.khepera.glare:
+            raise ValueError("khepera.swapped and khepera.glare: only the simulator has these")
         return self
 
 
@@ -178,5 +185,6 @@ def described_keys(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[s
     for name, info in model.model_fields.items():
         if info.description:
             yield prefix + name, info
-        elif info.annotation is not None:
-            yield from described_keys(info.annotation, f"{prefix}{name}.")
+        else:
+            for section in nested_models(info.annotation):
+                yield from described_keys(section, f"{prefix}{name}.")

@@ -34,9 +34,8 @@ class TrialPlan(Model):
 class Validation(TrialPlan):
     """The fixed trials on which the champion is chosen."""
 
-    every: int = Field(
-        10, ge=1, le=1000, description="Generations whose best individuals are validated together."
-    )
+    every: int = Field(10, ge=1, le=1000, description="Generations between validations.")
+    contenders: int = Field(4, ge=1, le=100, description="The fittest that are validated then.")
 
 
 class HeldOut(TrialPlan):
@@ -57,9 +56,11 @@ class KheperaSettings(Model):
         1.0, ge=0, le=10, description="Factor on the profile's sensor noise."
     )
     stop_on_contact: bool = Field(False, description="End a trial when the robot hits something.")
-    scramble: Literal["none", "swap_sides", "shuffle"] = Field(
-        "none",
-        description="Miswire the sensors: left for right in half of the trials, or at random in all.",
+    swapped: Share = Field(
+        0.0, description="Share of trials in which the left and right sensors change places."
+    )
+    glare: int = Field(
+        0, ge=0, le=1023, description="Most that a sensor reads too high, drawn for each trial."
     )
 
 
@@ -70,8 +71,8 @@ class CartPoleSettings(Model):
     threshold: Share = Field(
         0.0, description="A trial no longer than this share of `steps` ends the evaluation."
     )
-    centring: Share = Field(
-        0.0, description="Share of a step's reward that is lost at the end of the track."
+    effort: Share = Field(
+        0.0, description="Share of a step's reward that full force costs in training."
     )
     spread: Share = Field(
         0.9, description="Range of random starts, as a share of 2.4 m, 1.5 m/s, 36° and 86°/s."
@@ -85,7 +86,7 @@ class MazeSettings(Model):
         "laps", description="Net turns around the centre, or the furthest distance from the start."
     )
     contact_cost: float = Field(
-        0.0, ge=0, le=1000, description="Divides the fitness by sqrt(1 + this x steps in contact)."
+        0.0, ge=0, le=10, description="Divides the fitness by (1 + steps in contact) to this power."
     )
     clean_trials: int = Field(
         0,
@@ -131,6 +132,9 @@ class GrowthSettings(Model):
         "table", description="A synapse's weight comes from its axon's id, or from its gene."
     )
     max_weight: float = Field(10.0, gt=0, le=MAX_WEIGHT, description="Largest evolved weight.")
+    initial_weight: float = Field(
+        10.0, gt=0, le=MAX_WEIGHT, description="Largest evolved weight in a newly drawn gene."
+    )
     plastic: bool = Field(True, description="Let the Khepera's two plastic synapse types learn.")
     genes: int = Field(16, ge=1, le=MAX_GENES, description="Genes in a random chromosome.")
     max_genes: int = Field(256, ge=1, le=MAX_GENES, description="Genes at which addition stops.")
@@ -149,7 +153,6 @@ class LayeredSettings(Model):
         False, description="Link the hidden neurons (with none, the outputs) to one another."
     )
     shortcuts: bool = Field(False, description="Also link inputs to outputs past a hidden layer.")
-    plastic: bool = Field(False, description="Make the links from the infrared sensors Hebbian.")
     genome: Literal["bytes", "floats"] = Field("bytes", description="How a weight is stored.")
     max_weight: float = Field(10.0, gt=0, le=MAX_WEIGHT, description="Largest size of a weight.")
     initial_weight: float = Field(

@@ -20,6 +20,7 @@ class Faults(Model):
     late: Share = Field(0.0, description="Share of replies that are delayed.")
     late_by: float = Field(0.2, ge=0, le=60, description="Seconds of that delay.")
     banner_at: float | None = Field(None, ge=0, description="Reboot after this many seconds.")
+    mute_at: float | None = Field(None, ge=0, description="Stop replying after this many seconds.")
     unplug_at: float | None = Field(None, ge=0, description="Unplug after this many seconds.")
     unplug_for: float = Field(1.0, ge=0, description="Seconds until it is plugged in again.")
 

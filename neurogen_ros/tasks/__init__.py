@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from neurogen_ros.settings.schema import Experiment
-from neurogen_ros.tasks.avoidance import Avoidance
 from neurogen_ros.tasks.balancing import Balancing
 from neurogen_ros.tasks.base import Task
 from neurogen_ros.tasks.double_pole import DoublePole
@@ -13,7 +12,6 @@ from neurogen_ros.tasks.maze import Maze
 TASKS: dict[str, Callable[[Experiment], Task]] = {
     "maze": Maze,
     "exploration": Exploration,
-    "avoidance": Avoidance,
     "balancing": Balancing,
     "double_pole": DoublePole,
 }

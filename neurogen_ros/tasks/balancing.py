@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from neurogen_ros.tasks.episodes import COMMON_MEASURES, Job, run_episodes
 
 GENERALISATION = Trials("generalisation", 0, 625, 1000)
 
-OFF_CENTRE = len(COMMON_MEASURES)
+EFFORT = len(COMMON_MEASURES)
 
 _TO_SI = (1, 1, math.radians(1), math.radians(1))
 
@@ -39,8 +40,8 @@ def _begin(carts: Carts, tally: Uptime) -> None:
 @inlined
 def _count(carts: Carts, tally: Uptime, step: int, running: Lanes) -> Lanes:
     going = upright(carts)
-    offset = absolute(rows(carts.state)[cartpole.X]) * (1 / cartpole.TRACK)
-    rows(tally.measures)[OFF_CENTRE] += where(running & going, offset, 0.0)
+    effort = absolute(rows(carts.command)[0]) * (1 / cartpole.MAX_FORCE)
+    rows(tally.measures)[EFFORT] += where(running & going, effort, 0.0)
     return going
 
 
@@ -52,8 +53,8 @@ def _run(carts: Carts, tally: Uptime, brains: Brains, job: Job) -> None:
 class Balancing(Task):
     """Fitness is the sum of the steps balanced, up to the first trial that misses the threshold."""
 
-    MEASURES: ClassVar[tuple[str, ...]] = (*COMMON_MEASURES, "off_centre")
-    run = staticmethod(_run)
+    MEASURES: ClassVar[tuple[str, ...]] = (*COMMON_MEASURES, "effort")
+    run: Callable[..., None] = staticmethod(_run)
 
     POLES: ClassVar = 1
     FIXED_STARTS: ClassVar[tuple[Start, ...]] = (  # the paper's Table 3
@@ -91,9 +92,15 @@ class Balancing(Task):
         return starts
 
     def fitness(self, outcomes: Outcomes) -> Floats:
-        """Apply the threshold rule of section 7.3.3."""
+        """Apply the threshold rule of section 7.3.3.
+
+        Training may charge for force. Without that, a search soon finds how to hold the pole up by
+        rattling the cart, which leaves no force to steer with and is hard to improve on.
+        """
         steps, settings = steps_balanced(outcomes), self.experiment.cartpole
-        earned = steps - settings.centring * outcomes["off_centre"]
+        earned = (
+            steps - settings.effort * (outcomes.trials.purpose == "training") * outcomes["effort"]
+        )
         if settings.threshold:
             earned *= np.cumprod(steps > int(settings.threshold * outcomes.trials.steps), axis=1)
         total: Floats = earned.sum(axis=1)

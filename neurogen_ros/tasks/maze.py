@@ -67,15 +67,15 @@ class Maze(DrivingTask):
     def fitness(self, outcomes: Outcomes) -> Floats:
         """Return mean laps, or the mean furthest distance in metres, less the cost of contacts.
 
-        Ending a trial at its first contact hides the way up from the search, which this cost does
-        not. It sums over all trials, so that in long validation only a clean record wins.
+        The first contact costs the most and the hundredth little, so that scraping along the walls
+        beats standing still, and a clean record beats both.
         """
         settings = self.experiment.maze
         if settings.fitness == "laps":
             progress = _laps(outcomes)
         else:
             progress = np.sqrt(outcomes["furthest_squared"]).mean(axis=1)
-        return progress / np.sqrt(1 + settings.contact_cost * outcomes["contacts"].sum(axis=1))
+        return progress / (1 + outcomes["contacts"].sum(axis=1)) ** settings.contact_cost
 
     def solved(self, fitness: float, run: RunOne) -> bool:
         """Also demand a clean record in ``maze.clean_trials`` more trials."""
@@ -91,7 +91,7 @@ class Maze(DrivingTask):
 
 def _laps(outcomes: Outcomes) -> Floats:
     """Return the mean of net turns around the middle of the arena, in either direction."""
-    # Adding zero turns -0, which arctan2 puts south of the ray, into the 0 that _count takes it for.
+    # Adding zero turns -0, which arctan2 puts south of the ray, into 0, as _count sees it.
     first = np.arctan2(outcomes["start_y"] + 0.0, outcomes["start_x"])
     last = np.arctan2(outcomes["y"] + 0.0, outcomes["x"])
     laps: Floats = np.abs(outcomes["crossings"] + (last - first) / math.tau).mean(axis=1)

@@ -33,12 +33,13 @@ def protein_count(genes: Any, cell_types: int) -> Any:
     return np.maximum(genes // 2, max(FEWEST_PROTEINS, cell_types))
 
 
-def genes_from(shares: NDArray[np.float64], proteins: Any) -> Genes:
+def genes_from(shares: NDArray[np.float64], proteins: Any, settings: GrowthSettings) -> Genes:
     """Turn [gene, field] numbers in [0, 1) into genes with ids below ``proteins``."""
     genes = np.empty(shares.shape, np.int32)
     genes[:, ID], genes[:, DATA] = shares[:, ID] * proteins, shares[:, DATA] * proteins
     genes[:, FUNCTION] = shares[:, FUNCTION] * len(FUNCTIONS)
-    genes[:, WEIGHT] = (2 * shares[:, WEIGHT] - 1) * WEIGHT_SCALE
+    reach = min(1, settings.initial_weight / settings.max_weight) ** (1 / 3)
+    genes[:, WEIGHT] = (2 * shares[:, WEIGHT] - 1) * reach * WEIGHT_SCALE
     return genes
 
 
@@ -79,7 +80,7 @@ def mutated(
     redrawn[np.cumsum(copies)[added] - 1] = True
     touched = np.flatnonzero(redrawn.view(np.uint32))
     proteins = np.repeat(protein_count(lengths, cell_types), lengths)[touched]
-    fresh = genes_from(rng.random((len(touched), 4)), proteins)
+    fresh = genes_from(rng.random((len(touched), 4)), proteins, settings)
     genes[touched] = np.where(redrawn[touched], fresh, genes[touched])
     if settings.weights == "evolved":
         _nudge(genes[:, WEIGHT], lengths, settings.nudging, rng)

@@ -119,5 +119,5 @@ class Grown(Encoding):
 
     def _from_shares(self, shares: NDArray[np.float64]) -> list[Genome]:
         proteins = chromosome.protein_count(self._settings.genes, self._cell_types)
-        genes = chromosome.genes_from(shares.reshape(-1, 4), proteins)
+        genes = chromosome.genes_from(shares.reshape(-1, 4), proteins, self._settings)
         return list(genes.reshape(len(shares), -1, 4))

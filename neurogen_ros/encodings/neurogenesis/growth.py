@@ -205,7 +205,7 @@ def _divide(embryo: Embryo, place: int, cell_type: Any, sign: int) -> None:
 
 
 @inlined
-def _sprout(embryo: Embryo, cell: int, gene: int) -> None:
+def _sprout(embryo: Embryo, cell: Any, gene: int) -> None:
     if embryo.counts[AXONS] < len(embryo.axons):
         axon = embryo.axons[embryo.counts[AXONS]]
         axon.cell, axon.gene = cell, gene

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogen_ros.compiled.arithmetic import NOISE_LIMIT, cross, dot, noise_pair, sin_cos
+from neurogen_ros.compiled.arithmetic import NOISE_LIMIT, cross, dot, minimum, noise_pair, sin_cos
 from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import Lanes, Rows, absolute, allocate, fma, rows, splat, where
 from neurogen_ros.network.wiring import Ports
@@ -39,7 +39,7 @@ STATE = ("x", "y", "cos", "sin", "contact", "bumper_left", "bumper_right", "left
 X, Y, COS, SIN, CONTACT, BUMPER_LEFT, BUMPER_RIGHT, LEFT_TRAVEL, RIGHT_TRAVEL = range(len(STATE))
 BUMPERS = ("bumper_left", "bumper_right")
 START = np.dtype(
-    [("arena", "u4"), ("key", "u4"), ("pose", "f4", 4), ("sensor_order", "u1", SENSORS)]
+    [("arena", "u4"), ("key", "u4"), ("pose", "f4", 4), ("swapped", "f4"), ("glare", "f4", SENSORS)]
 )
 
 _BUMPER_OVERLAP = math.tan(math.radians(10))  # a hit this near to straight ahead presses both
@@ -64,13 +64,13 @@ class Robots(NamedTuple):
     observation: Rows  # [INFRARED + BUMPERS]
     command: Rows  # [left, right]
     keys: Rows  # [1], words: the noise of each lane's trial
-    sensor_order: Rows  # [input]: the sensor that feeds it
-    unscrambled: Rows  # [sensor]
+    swapped: Rows  # [1]
+    glare: Rows  # [sensor]
     slots_used: NDArray[np.int64]  # [1]
     nearby: walls.Nearby
     views: Rows  # [slot, VIEW_FIELDS]
     infrared: Infrared
-    scrambled: bool
+    disturbed: bool
     stride: float  # m that a wheel travels in a step, for each unit of speed
     motor_noise: float
     wheel_separation: float
@@ -112,13 +112,13 @@ class Khepera:
             observation=allocate(SENSORS + len(BUMPERS)),
             command=allocate(2),
             keys=allocate(1, dtype=np.uint32),
-            sensor_order=allocate(SENSORS),
-            unscrambled=allocate(SENSORS),
+            swapped=allocate(1),
+            glare=allocate(SENSORS),
             slots_used=np.zeros(1, np.int64),
             nearby=nearby,
             views=allocate(len(nearby.slots), VIEW_FIELDS),
             infrared=make_infrared(self.profile, self.settings.sensor_noise),
-            scrambled=self.settings.scramble != "none",
+            disturbed=bool(self.settings.swapped or self.settings.glare),
             stride=SPEED_UNIT * self.period,
             motor_noise=self.settings.motor_noise,
             wheel_separation=self.profile.wheel_separation,
@@ -144,11 +144,8 @@ class Khepera:
             starts["arena"][turn :: len(arenas)] = number
         starts["pose"] = np.column_stack([poses[:, :2], np.cos(poses[:, 2]), np.sin(poses[:, 2])])
         starts["key"] = draws[:, 1] * 2**32
-        starts["sensor_order"] = np.arange(SENSORS)
-        if self.settings.scramble == "swap_sides":
-            starts["sensor_order"][draws[:, 2] < 0.5] = MIRRORED
-        elif self.settings.scramble == "shuffle":
-            starts["sensor_order"] = np.argsort(draws[:, 3:])
+        starts["swapped"] = draws[:, 2] < self.settings.swapped
+        starts["glare"] = np.rint(draws[:, 3:] * self.settings.glare)
         return starts
 
     def pose(self, state: Any, arena: int) -> NDArray[np.float64]:
@@ -164,8 +161,8 @@ def place(robots: Robots, lane: int, start: Any) -> None:
     for field in range(len(STATE)):
         robots.state[field, lane] = start.pose[field] if field <= SIN else 0.0
     for index in range(SENSORS):
-        robots.sensor_order[index, lane] = start.sensor_order[index]
-    robots.keys[0, lane] = start.key
+        robots.glare[index, lane] = start.glare[index]
+    robots.keys[0, lane], robots.swapped[0, lane] = start.key, start.swapped
     walls.enter_arena(robots.nearby, lane, start.arena)
 
 
@@ -175,15 +172,27 @@ def sense(robots: Robots, step: int) -> None:
     state, observation = rows(robots.state), rows(robots.observation)
     used = robots.slots_used[0] = walls.fetch(robots.nearby, state[X], state[Y])
     pose = state[X], state[Y], state[COS], state[SIN]
-    readings = robots.unscrambled if robots.scrambled else robots.observation
     view(robots.infrared, robots.nearby.slots, used, pose, robots.views)
-    read(robots.infrared, robots.views[:used], rows(robots.keys)[0], step, readings)
-    if robots.scrambled:
-        for index in range(SENSORS):
-            for sensor in range(SENSORS):
-                feeds = rows(robots.sensor_order)[index] == sensor
-                observation[index] = where(feeds, rows(readings)[sensor], observation[index])
+    read(robots.infrared, robots.views[:used], rows(robots.keys)[0], step, robots.observation)
+    if robots.disturbed:
+        _disturb(robots)
     observation[SENSORS], observation[SENSORS + 1] = state[BUMPER_LEFT], state[BUMPER_RIGHT]
+
+
+@inlined
+def _disturb(robots: Robots) -> None:
+    """Swap the sensors' sides where the trial says so, and add its glare."""
+    readings, swapped = rows(robots.observation), rows(robots.swapped)[0] > 0.0
+    for index in range(SENSORS):
+        opposite = MIRRORED[index]
+        if index < opposite:
+            own, other = readings[index], readings[opposite]
+            readings[index], readings[opposite] = (
+                where(swapped, other, own),
+                where(swapped, own, other),
+            )
+        dazzled = readings[index] + rows(robots.glare)[index]
+        readings[index] = minimum(dazzled, robots.infrared.saturation)
 
 
 @inlined

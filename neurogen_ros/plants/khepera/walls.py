@@ -31,6 +31,7 @@ from neurogen_ros.plants.khepera.arena import Arena
 
 FINEST_SQUARE = 0.01  # m
 MOST_SQUARES = 500_000  # in one arena; a larger one gets larger squares
+MOST_SQUARES_IN_ALL = 4_000_000  # well within what floats can number
 MAX_LISTED = 20_000_000
 
 X0, Y0, DX, DY = range(4)  # a wall: its start, and the way to its end
@@ -52,7 +53,7 @@ class WallIndex(NamedTuple):
 class Nearby(NamedTuple):
     """The walls near the robots of one block."""
 
-    index: WallIndex
+    lookup: WallIndex
     arenas: NDArray[np.int64]  # [lane]
     grid: Rows  # [GRID_FIELDS]
     held: Rows  # [LIST, LENGTH], words
@@ -61,20 +62,20 @@ class Nearby(NamedTuple):
 
 def index_walls(arenas: Sequence[Arena], horizon: float) -> WallIndex:
     """List the walls within ``horizon`` metres of a robot's centre, wherever it is."""
-    walls, grids, squares, lists = [np.array([_FAR_WALL])], [], [], [np.zeros(1, np.uint32)]
+    walls, grids = [np.array([_FAR_WALL])], []
+    squares: list[NDArray[Any]] = []
+    lists: list[NDArray[Any]] = [np.zeros(1, np.uint32)]  # the empty list, which new lanes hold
+    most = min(MOST_SQUARES, MOST_SQUARES_IN_ALL // len(arenas))
     for arena in arenas:
         starts, ends = np.hsplit(arena.segments, 2)
         own = np.hstack([starts - arena.origin, ends - starts])
         width, height = arena.bounds[2:] - arena.bounds[:2]
-        most = min(MOST_SQUARES, 2**24 // len(arenas) // 2)  # squares are numbered in floats
         side = max(FINEST_SQUARE, math.sqrt(width * height / most))
-        columns, row_count = math.ceil(width / side), math.ceil(height / side)
+        shape = math.ceil(height / side), math.ceil(width / side)
         in_squares = (own + (width / 2, height / 2, 0, 0)) / side
-        places, own_lists = _lists(
-            in_squares, columns, row_count, horizon / side, sum(map(len, walls))
-        )
-        grids.append(grid_row(arena, side, (row_count, columns), sum(map(len, squares))))
-        squares.append(places + sum(map(len, lists)))
+        places, own_lists = _lists(in_squares, shape, horizon / side, _length(walls))
+        grids.append(grid_row(arena, side, shape, _length(squares)))
+        squares.append(places + _length(lists))
         lists.append(own_lists)
         walls.append(own)
     return WallIndex(
@@ -100,11 +101,15 @@ def make_nearby(index: WallIndex) -> Nearby:
     )
 
 
+def _length(pieces: Sequence[NDArray[Any]]) -> int:
+    return sum(len(piece) for piece in pieces)
+
+
 def _lists(
-    walls: NDArray[np.float64], columns: int, row_count: int, horizon: float, first_wall: int
+    walls: NDArray[np.float64], shape: tuple[int, int], horizon: float, first_wall: int
 ) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
     """Return where each square's list starts, and the lists. Lengths are in squares."""
-    ends = np.zeros(columns * row_count, np.int64)
+    ends, columns = np.zeros(math.prod(shape), np.int64), shape[1]
     marks = np.zeros(len(ends), np.uint64)
     wall_marks = np.random.default_rng(0).integers(2**64, size=len(walls), dtype=np.uint64)
     _enter(walls, wall_marks, columns, horizon, ends, marks, np.empty(0, np.uint32))
@@ -155,7 +160,7 @@ def enter_arena(nearby: Nearby, lane: int, arena: int) -> None:
     """Tell a lane which arena its robot is in."""
     nearby.arenas[lane] = arena
     for field in range(GRID_FIELDS):
-        nearby.grid[field, lane] = nearby.index.grids[arena, field]
+        nearby.grid[field, lane] = nearby.lookup.grids[arena, field]
 
 
 @inlined
@@ -171,7 +176,7 @@ def square_at(grid: Rows, x: Lanes, y: Lanes) -> Lanes:
 def fetch(nearby: Nearby, x: Lanes, y: Lanes) -> int:
     """Fill the slots for robots at these points, and return how many slots are in use."""
     held = rows(nearby.held)
-    places = gather(nearby.index.squares, square_at(nearby.grid, x, y))
+    places = gather(nearby.lookup.squares, square_at(nearby.grid, x, y))
     changed = lane_bits(~(places == held[LIST]))
     if changed:
         held[LIST] = places
@@ -183,7 +188,7 @@ def fetch(nearby: Nearby, x: Lanes, y: Lanes) -> int:
 
 @inlined
 def _fill_slots(nearby: Nearby, lane: int) -> None:
-    index, place = nearby.index, nearby.held[LIST, lane]
+    index, place = nearby.lookup, nearby.held[LIST, lane]
     length = index.lists[place]
     for slot in range(max(length, nearby.held[LENGTH, lane])):
         wall = index.lists[place + slot + np.uint32(1)] if slot < length else np.uint32(0)

@@ -1,0 +1,128 @@
+"""The routes' speed, and the emulated robot through the bridge."""
+
+import json
+import os
+import signal
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+from mcap.reader import make_reader
+from rosbags.typesys import Stores, get_typestore
+
+from benchmarks.common import neurogen, say, start, summary_of
+
+
+def service():
+    """The service route's rate as a share of the local one's, and its rate late in a run."""
+    for experiment in "maze", "walker", "michel_maze", "michel_cartpole":
+        seconds = {}
+        for route in ("local", "service") * 3:
+            out = f"{experiment}-{route}-{time.time()}"
+            neurogen("evolve", experiment, evaluation=route, out=out, report=False)
+            seconds[route] = min(seconds.get(route, np.inf), summary_of(out)["seconds"])
+        say(f"{experiment}: {seconds['local'] / seconds['service']:.0%}")
+    keys = {"population": 4, "steps": 20, "validation.every": 1000, "report": False}
+    for calls in 2000, 20_000:
+        neurogen("evolve", "walker", evaluation="service", generations=calls, out=calls, **keys)
+        say(
+            f"{calls} small generations: {1000 * summary_of(str(calls))['seconds'] / calls:.3f} ms each"
+        )
+
+
+def bag_topic(folder, topic):
+    """Yield (time of publishing, message) from a bag."""
+    store = get_typestore(Stores.ROS2_JAZZY)
+    with Path(folder, "bag", "bag.mcap").open("rb") as file:
+        for schema, _, message in make_reader(file).iter_messages([topic]):
+            yield message.log_time / 1e9, store.deserialize_cdr(message.data, schema.name)
+
+
+def topics():
+    """Lockstep steps a second, and the time from an observation to its command."""
+    for champion in "maze", "cartpole":
+        keys = {"trials": 2, "steps": 10_000, "evaluation": "topics"}
+        local, score = (
+            json.loads(neurogen("score", champion, **keys | {"evaluation": r}))
+            for r in ("service", "topics")
+        )
+        say(f"{champion}: {20_000 / (score['seconds'] - local['seconds']):,.0f} steps/s")
+    for speed, duration in (0, 1000), (10, 200):
+        neurogen("run", duration=duration, speed=speed, record=True, out=speed)
+        sent, answered = (
+            [when for when, _ in bag_topic(str(speed), t)] for t in ("/observation", "/cmd_vel")
+        )
+        median, worst = np.percentile(np.subtract(answered, sent), [50, 99]) * 1000
+        say(f"recording at speed {speed}: median {median:.2f} ms, 99th percentile {worst:.2f} ms")
+
+
+def emulator(**keys):
+    Path("wire.jsonl").unlink(missing_ok=True)
+    process = start("emulate", log="wire.jsonl", **keys)
+    return process, process.stdout.readline().strip()
+
+
+def wire():
+    return [json.loads(line) for line in Path("wire.jsonl").read_text().split("\n")[:-1]]
+
+
+def robot():
+    """The shipped maze champion for 1,000 steps at 9600 baud, on a clean link and a bad one."""
+    for name, faults in ("clean", {}), ("5% bad", {"faults.drop": 0.025, "faults.garble": 0.025}):
+        process, port = emulator(**faults)
+        neurogen("run", plant="hardware", port=port, duration=100, record=True, out=name)
+        process.terminate()
+        truth = json.loads(process.communicate()[0])
+        times, messages = zip(*bag_topic(name, "/observation"), strict=True)
+        sent = iter(entry["reply"] for entry in wire())
+        false = sum(
+            "n," + ",".join(f"{v:.0f}" for v in m.position[:8]) not in sent for m in messages
+        )
+        say(
+            f"{name}: {len(times)} steps at {(len(times) - 1) / np.ptp(times):.2f} Hz, "
+            f"{truth['metres']:.1f} m, {truth['contacts']} contacts, {false} false readings"
+        )
+
+
+def stopping():
+    """Seconds from each blow until the stop has crossed the wire, the worst of three."""
+
+    def node(run, name):
+        return next(
+            child for child in psutil.Process(run.pid).children() if name in child.cmdline()
+        )
+
+    blows = {
+        "Ctrl-C": lambda run: os.killpg(run.pid, signal.SIGINT),
+        "SIGTERM": lambda run: run.terminate(),
+        "controller killed": lambda run: node(run, "controller").kill(),
+        "commands cease": lambda run: node(run, "controller").send_signal(signal.SIGSTOP),
+        "parent killed": lambda run: run.kill(),
+        "bridge killed": lambda run: node(run, "khepera_bridge").kill(),
+        "readings cease": None,
+    }
+    for name, blow in blows.items():
+        delays = []
+        for attempt in range(3):
+            mute = {} if blow else {"faults.mute_at": 5 + attempt / 30}
+            process, port = emulator(**mute)
+            struck = time.monotonic() + mute.get("faults.mute_at", 0)
+            run = start("run", plant="hardware", port=port)
+            while sum(entry["request"].startswith("D") for entry in wire()) < 5:
+                time.sleep(0.01)
+            if blow:
+                time.sleep(attempt / 30)
+                struck = time.monotonic()
+                blow(run)
+            time.sleep(struck + 1.5 - time.monotonic())
+            speeds = [entry for entry in wire() if entry["request"].startswith("D")]
+            last_move = max(n for n, entry in enumerate(speeds) if entry["request"] != "D,0,0")
+            delays.append(speeds[last_move + 1]["time"] - struck)
+            for program in run, process:
+                program.terminate()
+                program.communicate()
+        say(f"{name}: {max(delays):.2f}")
+
+
+BENCHMARKS = service, topics, robot, stopping

@@ -1,0 +1,145 @@
+"""Us and each peer, on the same work and the same core. Each peer has a venv of its own."""
+
+import json
+import os
+import statistics
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+
+import neurogen_ros
+from benchmarks.common import SEEDS, one_core, parts, perceptrons, say, step_rate
+
+HERE = Path(__file__).resolve().parent
+ENVIRONMENT = {
+    k: v for k, v in os.environ.items() if k not in ("_ROS_WHEELS_BOOTSTRAP_COMPLETE", "PYTHONPATH")
+}
+
+
+def peer(name, requirements, **work):
+    """Run `peers/run_<name>.py` on some work, and return what it measured."""
+    venv, wanted = HERE / ".peers" / requirements, HERE / "peers" / f"{requirements}.txt"
+    python, installed = venv / "bin" / "python", venv / "installed.txt"
+    if not installed.exists() or installed.read_text() != wanted.read_text():
+        say(f"installing the peers of {wanted.name}")
+        maker = os.environ.get("PEER_PYTHON", sys.executable)  # the pinned JAX needs 3.11 or 3.12
+        subprocess.run([maker, "-m", "venv", "--clear", venv], check=True, env=ENVIRONMENT)
+        install = [
+            python,
+            "-m",
+            "pip",
+            "install",
+            "--quiet",
+            "--no-deps",
+            "--no-compile",
+            "-r",
+            wanted,
+        ]
+        subprocess.run(install, check=True, env=ENVIRONMENT)
+        installed.write_text(wanted.read_text())
+    with one_core():
+        command = [python, HERE / "peers" / f"run_{name}.py"]
+        done = subprocess.run(
+            command, input=json.dumps(work), capture_output=True, text=True, env=ENVIRONMENT
+        )
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    return json.loads(done.stdout.splitlines()[-1])
+
+
+def compare_rates(work, ours, theirs, target):
+    say(
+        f"{work}: {ours / 1e6:.1f} against {theirs / 1e6:.2f} million steps/s: {ours / theirs:.1f}x (target {target}x)"
+    )
+
+
+def kheperax():
+    """800 Kheperas x 1,000 steps with perceptrons."""
+    for world in "square", "cross":
+        simulator, encoding = parts("walker", world=world)
+        task, weights = simulator.task, perceptrons()
+        corners = np.array(task.experiment.world[0].walls[0])
+        poses = task.khepera.pose(task.starts(task.trials("training"))["pose"], 0)
+        theirs = peer(
+            "kheperax",
+            "jax",
+            steps=1000,
+            walls=np.hstack([corners[:-1], corners[1:]]).tolist(),
+            bearings=[sensor.bearing for sensor in task.khepera.profile.sensors],
+            weights=np.repeat(weights, 8, axis=0).tolist(),
+            poses=np.tile(poses, (100, 1)).tolist(),
+        )
+        with one_core():
+            rate, steps = step_rate(simulator, encoding, weights)
+        assert steps == 800_000
+        compare_rates(world, rate, theirs["rate"], 25)
+
+
+def gymnax():
+    """800 cart-poles x 1,000 steps with recurrent 2-4-1 networks."""
+    # Upright and at rest, no pole falls. Neither side's arithmetic depends on the values.
+    keys = {
+        "layered": {"hidden": 4, "recurrent": True, "genome": "floats"},
+        "cartpole": {"spread": 0},
+    }
+    keys |= {"encoding": "layered", "activation": "tanh", "sweeps": 1, "starts": "random"}
+    simulator, encoding = parts("michel_cartpole", trials=8, steps=1000, **keys)
+    weights = np.random.default_rng(0).uniform(-1, 1, (100, encoding.dimension))
+    work = {
+        "weights": np.repeat(weights, 8, axis=0).tolist(),
+        "starts": np.zeros((800, 4)).tolist(),
+    }
+    theirs = peer("gymnax", "jax", steps=1000, **work)
+    with one_core():
+        rate, steps = step_rate(simulator, encoding, weights)
+    assert steps == 800_000
+    compare_rates("cart-poles", rate, theirs["rate"], 4)
+
+
+def solved_runs(experiment, **keys):
+    with one_core():
+        return [neurogen_ros.evolve(experiment, seed=seed, report=False, **keys) for seed in SEEDS]
+
+
+def neat():
+    """Evolve a topology that balances one pole from 8 starts for 1,000 steps, seeds 1-10."""
+    keys = {"trials": 8, "steps": 1000, "target": 8000, "cartpole": {"threshold": 0}}
+    task = parts("michel_cartpole", **keys)[0].task
+    starts = task.starts(task.trials("training"))[:, :4].tolist()
+    theirs = peer("neat", "search", steps=1000, starts=starts, seeds=list(SEEDS))
+    summaries = [run.summary for run in solved_runs("michel_cartpole", **keys)]
+    seconds = [summary["seconds"] for summary in summaries]
+    rate, median = (
+        sum(s["evaluations"] for s in summaries) / sum(seconds),
+        statistics.median(seconds),
+    )
+    say(f"solved {sum(s['solved'] for s in summaries)} against {theirs['solved']}")
+    say(
+        f"{rate:,.0f} against {theirs['rate']:,.0f} evaluations/s: {rate / theirs['rate']:.1f}x (target 10x)"
+    )
+    say(
+        f"median {median:.2f} against {theirs['seconds']:.2f} s: {theirs['seconds'] / median:.1f}x (target 2x)"
+    )
+
+
+def genoxide():
+    """Solve two poles with no velocities, with the benchmark's tests, seeds 1-10."""
+    runs = solved_runs("double_pole")
+    theirs = peer(
+        "genoxide", "search", seeds=list(SEEDS), champions=[run.champion.genome for run in runs]
+    )
+    median = statistics.median(run.summary["seconds"] for run in runs)
+    say(
+        f"solved {sum(run.summary['solved'] for run in runs)}; genoxide's tests pass {theirs['confirmed']} of ours"
+    )
+    say(
+        f"its fastest has {theirs['hidden']} hidden; its own example takes {theirs['example']:.3f} s"
+    )
+    say(
+        f"median {median:.3f} against {theirs['seconds']:.3f} s: {theirs['seconds'] / median:.1f}x (target 2x)"
+    )
+
+
+BENCHMARKS = kheperax, gymnax, neat, genoxide

@@ -1,0 +1,72 @@
+import itertools
+import json
+import logging
+import os
+from pathlib import Path
+
+import pytest
+from helpers import Program, wait_until
+from hypothesis import HealthCheck, settings
+
+# Seeded, and with no deadline, since the first example of a kernel's test compiles it.
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, max_examples=100,
+    suppress_health_check=list(HealthCheck),
+)  # fmt: skip
+settings.load_profile("quick")
+
+# Each worker of each run has a ROS domain of its own, and each test a namespace.
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+_RUN = os.getppid() if "PYTEST_XDIST_WORKER" in os.environ else os.getpid()
+os.environ["ROS_DOMAIN_ID"] = str(1 + (4 * _RUN + _WORKER) % 100)
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+_numbers = itertools.count()
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    logging.getLogger("neurogen_ros").setLevel(logging.WARNING)
+
+
+@pytest.fixture
+def namespace():
+    return f"/t{os.getpid()}_{next(_numbers)}"
+
+
+@pytest.fixture
+def spawn():
+    """Start our programs, and kill whichever of them are left when the test ends."""
+    started = []
+
+    def start(*arguments, **options):
+        started.append(Program(*arguments, **options))
+        return started[-1]
+
+    yield start
+    for program in started:
+        program.kill()
+
+
+@pytest.fixture
+def probe(namespace):
+    from ros_helpers import Probe
+
+    node = Probe(namespace)
+    yield node
+    node.close()
+
+
+@pytest.fixture
+def emulator(spawn):
+    """Start ``neurogen emulate``. The result has its ``port``, and ``wire()`` gives its log."""
+
+    def start(**keys):
+        program = spawn("emulate", "log:=wire.jsonl", *(f"{k}:={v}" for k, v in keys.items()))
+        program.port = wait_until(lambda: program.stdout.strip())
+        program.wire = lambda: [
+            json.loads(line) for line in Path("wire.jsonl").read_text().split("\n")[:-1]
+        ]
+        return program
+
+    return start

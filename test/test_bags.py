@@ -1,0 +1,147 @@
+"""Bags, read back with the mcap library and rclpy's own deserialiser."""
+
+import json
+import math
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from helpers import TINY, neurogen, path_of, wait_until
+from mcap.reader import make_reader
+from rclpy.serialization import deserialize_message, serialize_message
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+
+import neurogen_ros
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.nodes import frames, topics
+from neurogen_ros.plants.khepera.kinematics import Pose
+from neurogen_ros.report import write_report
+
+STORE = get_typestore(Stores.ROS2_JAZZY)
+
+
+def contents(bag):
+    messages = defaultdict(list)
+    with Path(bag, "bag.mcap").open("rb") as file:
+        for _, channel, message in make_reader(file, validate_crcs=True).iter_messages():
+            messages[channel.topic.split("/", 2)[2]].append(message.data)
+    return messages
+
+
+def decoded(messages, topic):
+    return [deserialize_message(data, topic.type) for data in messages[topic.name]]
+
+
+def stamps(messages):
+    return [topics.nanoseconds_of(message.header.stamp) for message in messages]
+
+
+def test_a_lockstep_bag_holds_every_step_once_and_the_local_routes_poses(namespace):
+    neurogen("run", duration=120, speed=0, record=True, out="run", namespace=namespace).finish()
+    messages = contents("run/bag")
+    command = topics.command_topic(neurogen_ros.load("maze").settings)
+    observations, commands = decoded(messages, topics.OBSERVATION), decoded(messages, command)
+    assert stamps(observations) == stamps(commands) == stamps(decoded(messages, topics.ACTIVATIONS))
+    assert np.diff(stamps(observations)).tolist() == [10**8] * 1199
+
+    [local] = neurogen_ros.load("maze", trials=1, steps=1200).trajectories()
+    poses = [frames.read_pose(message.pose) for message in decoded(messages, topics.POSE)]
+    assert np.array_equal(np.array(poses)[:, :2], path_of(local))
+    assert [message.position[2] for message in observations] == local["ir2"][:-1].tolist()
+    for name in "odom", "joint_states", "clock", "tf", "range/ir0", "range/ir7":
+        assert len(messages[name]) == 1201
+    assert [json.loads(m.data)["event"] for m in decoded(messages, topics.EPISODE)] == [
+        "start",
+        "end",
+    ]
+    assert (len(messages["world"]), len(messages["tf_static"])) == (1, 1)
+
+    chain = Pose()
+    for link in STORE.deserialize_cdr(messages["tf"][-1], "tf2_msgs/msg/TFMessage").transforms:
+        move, turn = link.transform.translation, link.transform.rotation
+        chain = chain.then(Pose(move.x, move.y, 2 * math.atan2(turn.z, turn.w)))
+    assert chain == pytest.approx(poses[-1])
+
+    # The keys that rosbag2_storage's YAML reader requires of version 9.
+    metadata = yaml.safe_load(Path("run/bag/metadata.yaml").read_text())[
+        "rosbag2_bagfile_information"
+    ]
+    assert (metadata["version"], metadata["storage_identifier"]) == (9, "mcap")
+    assert metadata["message_count"] == sum(map(len, messages.values()))
+    assert {
+        "duration",
+        "starting_time",
+        "files",
+        "custom_data",
+        "ros_distro",
+        "relative_file_paths",
+    } <= metadata.keys()
+    latched = {
+        entry["topic_metadata"]["name"].split("/", 2)[2]
+        for entry in metadata["topics_with_message_count"]
+        if entry["topic_metadata"]["offered_qos_profiles"][0]["durability"] == "transient_local"
+    }
+    assert latched == {"world", "episode", "tf_static"}
+    assert "1 of 1 episodes, from the true state" in write_report(Path("run/bag")).read_text()
+
+
+@pytest.mark.parametrize("experiment", ["walker", "michel_cartpole"])
+def test_an_evolve_run_records_its_improving_champions(namespace, experiment):
+    keys = TINY | {"generations": 8, "population": 30, "validation.every": 1, "out": "run"}
+    neurogen("evolve", experiment, **keys, record=True, namespace=namespace).finish()
+    marks = [json.loads(mark.data) for mark in decoded(contents("run/bag"), topics.EPISODE)]
+    generations = [int(mark["label"].split()[-1]) for mark in marks if mark["event"] == "end"]
+    assert generations == sorted(set(generations))
+    assert generations[0] == 1
+    assert (
+        generations[-1] == json.loads(Path("run/summary.json").read_text())["champion_generation"]
+    )
+    assert "champion of generation 1" in write_report(Path("run/bag")).read_text()
+
+
+def test_a_killed_recorders_bag_can_be_drawn(namespace, spawn):
+    run = spawn("run", "speed:=3", "record:=true", "out:=run", f"namespace:={namespace}")
+    file = Path("run/bag/bag.mcap")
+    wait_until(lambda: file.exists() and file.stat().st_size > 100_000)
+    run.node("recorder").kill()
+    assert "recorder was killed" in run.refusal()
+    assert not Path("run/bag/metadata.yaml").exists()
+    with file.open("ab") as tail:
+        tail.write(b"\x06\xff\xff\x00\x00\x00\x00\x00\x00half a chunk")
+    assert "from the true state" in write_report(Path("run/bag")).read_text()
+
+
+def test_ctrl_c_closes_the_bag(namespace, spawn):
+    run = spawn("run", "speed:=3", "record:=true", "out:=run", f"namespace:={namespace}")
+    file = Path("run/bag/bag.mcap")
+    wait_until(lambda: file.exists() and file.stat().st_size > 100_000)
+    run.ctrl_c()
+    run.finish()
+    assert len(contents("run/bag")["observation"]) > 10
+
+
+@pytest.mark.parametrize("storage", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
+def test_someone_elses_bag_of_odometry_can_be_drawn(storage):
+    with Writer("theirs", version=8, storage_plugin=storage) as writer:
+        connection = writer.add_connection(
+            "/base/wheel_odom", "nav_msgs/msg/Odometry", typestore=STORE
+        )
+        for step in range(50):
+            message = topics.ODOM.type()
+            message.header.stamp, message.pose.pose.position.x = (
+                topics.stamp_of(step * 10**8),
+                step / 50,
+            )
+            writer.write(connection, step, serialize_message(message))
+    page = write_report(Path("theirs")).read_text()
+    assert "from odometry" in page
+    assert "<td>50</td><td>4.9</td>" in page
+
+
+def test_a_file_that_is_no_bag_is_refused():
+    Path("notes.mcap").write_text("not a bag")
+    with pytest.raises(NeurogenError, match="no pose, odometry"):
+        write_report(Path("notes.mcap"))

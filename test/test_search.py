@@ -1,0 +1,104 @@
+"""One contract for every search with every encoding, then what is particular to each."""
+
+import json
+
+import numpy as np
+import pytest
+
+from neurogen_ros.encodings import ENCODINGS, make_encoding
+from neurogen_ros.search import SEARCHES, make_search
+from neurogen_ros.settings.loading import load_settings
+from neurogen_ros.tasks import make_task
+
+
+def search_for(experiment="walker", **keys):
+    settings = load_settings(experiment, keys)
+    task = make_task(settings)
+    return make_search(settings, make_encoding(settings, task.inputs, task.ports))
+
+
+@pytest.fixture(params=[(s, e) for s in SEARCHES for e in ENCODINGS], ids="-".join)
+def new_search(request):
+    name, encoding = request.param
+    keys = {
+        "growth": {"weights": "evolved"},
+        "tuned": {"shaping": 3, "population": 12},
+        "cmaes": {"sigma": 0.3},
+    }
+    return lambda **more: search_for(search=name, encoding=encoding, population=20, **keys, **more)
+
+
+def advance(search, generations):
+    """Reward large weights."""
+    for _ in range(generations):
+        search.tell(np.array([search.encoding.weights(genome).mean() for genome in search.ask()]))
+    return search
+
+
+def test_it_climbs_and_keeps_its_population_sorted(new_search):
+    first, last = advance(new_search(), 1), advance(new_search(), 40)
+    assert last.fitness.mean() > first.fitness.mean() + 0.3
+    assert (np.diff(last.fitness) <= 0).all()
+    assert len(last.encoding.decode(last.genomes)) == len(last.fitness)
+
+
+@pytest.mark.parametrize("pause", [0, 2, 3, 5])
+def test_it_continues_exactly_from_its_state(new_search, pause):
+    resumed = new_search()
+    resumed.restore(json.loads(json.dumps(advance(new_search(), pause).state())))
+    assert advance(resumed, 8 - pause).state() == advance(new_search(), 8).state()
+
+
+def test_the_seed_matters(new_search):
+    assert advance(new_search(seed=1), 2).state() != advance(new_search(seed=2), 2).state()
+
+
+def test_calls_out_of_order_and_bad_fitnesses_are_errors(new_search):
+    search = new_search()
+    with pytest.raises(RuntimeError, match="before ask"):
+        search.tell(np.zeros(20))
+    search.ask()
+    with pytest.raises(RuntimeError, match="twice"):
+        search.ask()
+    for fitness in np.zeros(19), np.full(20, np.nan):
+        with pytest.raises(ValueError, match="20 finite numbers"):
+            search.tell(fitness)
+
+
+@pytest.mark.parametrize(("fresh", "asked"), [(False, 20), (True, 100)])
+def test_steady_state_replaces_the_worst_fifth_and_rescores_only_on_new_trials(fresh, asked):
+    search = advance(search_for("michel_cartpole", fresh_trials=fresh), 1)
+    before = search.genomes
+    assert len(search.ask()) == asked
+    search.tell(np.full(asked, -9.0))
+    survivors = {id(genome) for genome in search.genomes}
+    assert [id(genome) in survivors for genome in before] == [True] * 80 + [False] * 20
+
+
+def test_truncation_gives_the_best_twenty_five_offspring_each_with_4_percent_of_bits_flipped():
+    search = advance(search_for(network="hidden"), 1)
+    parents = np.unpackbits(np.array(search.genomes), axis=1)
+    children = np.unpackbits(np.array(search.ask()), axis=1)
+    flips = (children[:, None] != parents).mean(axis=2)
+    assert np.bincount(flips.argmin(axis=1)).tolist() == [5] * 20
+    assert flips.min(axis=1).mean() == pytest.approx(0.04, abs=0.003)
+
+
+@pytest.mark.parametrize(("network", "size"), [("perceptron", 18), ("clocks", 22), ("hidden", 52)])
+def test_walkers_genomes_are_so_many_bytes_and_start_within_one(network, size):
+    search = search_for(network=network)
+    genomes = search.ask()
+    assert {genome.nbytes for genome in genomes} == {size}
+    assert 0.95 < np.abs(search.encoding.decode(genomes).links["weight"]).max() <= 1.02
+    extremes = search.encoding.decode([np.resize(np.array([0, 255], np.uint8), size)])
+    assert extremes.links["weight"][:2].tolist() == [-10, 10]
+
+
+def test_tuning_changes_weights_but_not_the_shape():
+    search = advance(search_for("cartpole", tuned={"shaping": 2}), 3)
+    batch = search.encoding.decode(search.genomes)
+    shapes = {
+        tuple((k.source, k.target) for k in batch.network(n).links) for n in range(len(batch))
+    }
+    assert len(shapes) == 1
+    assert len({genome.tobytes() for genome in search.genomes}) > 1
