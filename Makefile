@@ -16,7 +16,7 @@ BIN := $(VENV)/bin
 # PyPI's rclpy sets this once it has found its libraries; another venv's Python must not see it.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench champions
 
 demo: $(VENV)/.ready
 	$(BIN)/neurogen evolve evaluation:=service $(ARGS)
@@ -32,6 +32,13 @@ lint: $(VENV)/.ready
 
 bench: $(VENV)/.ready
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Evolves the shipped champions again, but for hebbian.json, which was written out.
+champions: $(VENV)/.ready
+	for name in maze cartpole explore double_pole; do \
+	  folder=$$(mktemp -d) && $(BIN)/neurogen evolve $$name out:=$$folder report:=false && \
+	  cp $$folder/champion.json config/champions/$$name.json || exit; \
+	done
 
 $(VENV)/.ready: setup.py
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)

@@ -27,7 +27,8 @@ def service():
     for calls in 2000, 20_000:
         neurogen("evolve", "walker", evaluation="service", generations=calls, out=calls, **keys)
         say(
-            f"{calls} small generations: {1000 * summary_of(str(calls))['seconds'] / calls:.3f} ms each"
+            f"{calls} small generations: "
+            f"{1000 * summary_of(str(calls))['seconds'] / calls:.3f} ms each"
         )
 
 

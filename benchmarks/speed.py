@@ -98,7 +98,8 @@ def maps():
         loading, rate, pieces = rate_in(saved_map(name, resolution))
         memory = peak_megabytes(start("score", "explore", world="map.yaml", trials=32))
         say(
-            f"{name} at {resolution} m, {pieces} pieces: {maze / rate:.2f}x the cost; loads in {loading:.2f} s, {memory:.0f} MB"
+            f"{name} at {resolution} m, {pieces} pieces: {maze / rate:.2f}x the cost; "
+            f"loads in {loading:.2f} s, {memory:.0f} MB"
         )
 
 
@@ -134,18 +135,19 @@ def commands():
     del os.environ["NUMBA_CACHE_DIR"]
     say(f"one generation through nodes, compiling everything first: {first:.1f} s")
     for words in (
-        "--help", "evolve --help", "score maze", "score cartpole", "evolve generations:=1 report:=false",
-        "evolve walker", "evolve walker report:=false", "report cold",
+        "--help", "evolve --help", "score maze", "score cartpole",
+        "evolve generations:=1 report:=false", "evolve walker",
+        "evolve walker report:=false", "report cold",
     ):  # fmt: skip
-        say(
-            f"{words}: {statistics.median(timed(lambda: neurogen(*words.split()))[0] for _ in range(5)):.2f} s"
-        )
+        times = [timed(lambda: neurogen(*words.split()))[0] for _ in range(5)]
+        say(f"{words}: {statistics.median(times):.2f} s")
     process = start("evolve", evaluation="service", out="default")
     waited, _ = timed(
         lambda: next(line for line in process.stderr if line.startswith("generation"))
     )
     say(
-        f"nodes to the first generation: {waited:.2f} s; largest process: {peak_megabytes(process):.0f} MB"
+        f"nodes to the first generation: {waited:.2f} s; largest process: "
+        f"{peak_megabytes(process):.0f} MB"
     )
     say(f"its report: {Path('default/report.html').stat().st_size / 1e6:.1f} MB")
     say(f"study walker: {timed(lambda: neurogen('study', 'walker'))[0]:.1f} s")

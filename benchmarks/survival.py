@@ -45,7 +45,8 @@ def kills():
         equal = sum(kept(folder) == kept(search) for folder in folders)
         total += blows.count(signal.SIGKILL)
         say(
-            f"{search}: {equal} of {len(folders)} runs equal, after {len(blows)} blows; slowest end {slowest:.2f} s"
+            f"{search}: {equal} of {len(folders)} runs equal, after {len(blows)} blows; "
+            f"slowest end {slowest:.2f} s"
         )
     say(f"{total} of the blows were SIGKILL")
 

@@ -51,7 +51,8 @@ def peer(name, requirements, **work):
 
 def compare_rates(work, ours, theirs, target):
     say(
-        f"{work}: {ours / 1e6:.1f} against {theirs / 1e6:.2f} million steps/s: {ours / theirs:.1f}x (target {target}x)"
+        f"{work}: {ours / 1e6:.1f} against {theirs / 1e6:.2f} million steps/s: "
+        f"{ours / theirs:.1f}x (target {target}x)"
     )
 
 
@@ -117,10 +118,12 @@ def neat():
     )
     say(f"solved {sum(s['solved'] for s in summaries)} against {theirs['solved']}")
     say(
-        f"{rate:,.0f} against {theirs['rate']:,.0f} evaluations/s: {rate / theirs['rate']:.1f}x (target 10x)"
+        f"{rate:,.0f} against {theirs['rate']:,.0f} evaluations/s: "
+        f"{rate / theirs['rate']:.1f}x (target 10x)"
     )
     say(
-        f"median {median:.2f} against {theirs['seconds']:.2f} s: {theirs['seconds'] / median:.1f}x (target 2x)"
+        f"median {median:.2f} against {theirs['seconds']:.2f} s: "
+        f"{theirs['seconds'] / median:.1f}x (target 2x)"
     )
 
 
@@ -132,13 +135,16 @@ def genoxide():
     )
     median = statistics.median(run.summary["seconds"] for run in runs)
     say(
-        f"solved {sum(run.summary['solved'] for run in runs)}; genoxide's tests pass {theirs['confirmed']} of ours"
+        f"solved {sum(run.summary['solved'] for run in runs)}; "
+        f"genoxide's tests pass {theirs['confirmed']} of ours"
     )
     say(
-        f"its fastest has {theirs['hidden']} hidden; its own example takes {theirs['example']:.3f} s"
+        f"its fastest has {theirs['hidden']} hidden; "
+        f"its own example takes {theirs['example']:.3f} s"
     )
     say(
-        f"median {median:.3f} against {theirs['seconds']:.3f} s: {theirs['seconds'] / median:.1f}x (target 2x)"
+        f"median {median:.3f} against {theirs['seconds']:.3f} s: "
+        f"{theirs['seconds'] / median:.1f}x (target 2x)"
     )
 
 

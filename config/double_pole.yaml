@@ -12,4 +12,5 @@ fresh_trials: false
 activation: tanh
 bias: false
 layered: {genome: floats, recurrent: true, max_weight: 1000}
+cmaes: {sigma: 0.5}
 validation: {trials: 32, starts: random, every: 2, contenders: 1}

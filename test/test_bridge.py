@@ -1,6 +1,4 @@
-"""The bridge node with a controller, against the emulator. Times here are generous: the
-benchmark measures them.
-"""
+"""The bridge node against the emulator. Times here are generous: the benchmark measures them."""
 
 import json
 import signal

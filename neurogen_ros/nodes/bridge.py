@@ -154,7 +154,7 @@ class Bridge(PlantNode):
                 self._commands_sent.append(STOPPED)  # as the driver has
             felt = [float(f) for f in touch(self._khepera.profile, reading, self._commands_sent)]
             if episode.observations:
-                state = (*self._state_pose(), *felt, *reading.travel)
+                state = (*self._state_pose(), felt[0], *felt, *reading.travel)
                 self.live.follow(self._commands_sent[-1], state)
             self.observe([*map(float, reading.proximity), *felt[1:]], stamp)
         elif episode.phase == "ready" and not self._cleared:

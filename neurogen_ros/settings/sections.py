@@ -55,6 +55,9 @@ class KheperaSettings(Model):
     sensor_noise: float = Field(
         1.0, ge=0, le=10, description="Factor on the profile's sensor noise."
     )
+    margin: float = Field(
+        0.0, ge=0, le=0.03, description="Metres from a contact within which a step is a close call."
+    )
     stop_on_contact: bool = Field(False, description="End a trial when the robot hits something.")
     swapped: Share = Field(
         0.0, description="Share of trials in which the left and right sensors change places."
@@ -86,7 +89,7 @@ class MazeSettings(Model):
         "laps", description="Net turns around the centre, or the furthest distance from the start."
     )
     contact_cost: float = Field(
-        0.0, ge=0, le=10, description="Divides the fitness by (1 + steps in contact) to this power."
+        0.0, ge=0, le=10, description="Divides the fitness by (1 + close calls) to this power."
     )
     clean_trials: int = Field(
         0,

@@ -9,14 +9,25 @@ from neurogen_ros.compiled.arithmetic import cross, dot, maximum
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.compiled.lanes import Lanes, Rows, allocate, rows, where
 from neurogen_ros.network.step import Brains
-from neurogen_ros.plants.khepera.body import Robots, X, Y, move, place, sense
+from neurogen_ros.plants.khepera.body import CLOSE, Robots, X, Y, move, place, sense
 from neurogen_ros.tasks.base import Floats, Outcomes, RunOne, Trials
 from neurogen_ros.tasks.driving import DRIVING_MEASURES, DrivingTask, count_contact
 from neurogen_ros.tasks.episodes import Job, run_episodes
 
 # Crossings are net anticlockwise ones of the ray due west from the centre.
-_MEASURES = (*DRIVING_MEASURES, "start_x", "start_y", "x", "y", "crossings", "furthest_squared")
-START_X, START_Y, LAST_X, LAST_Y, CROSSINGS, FURTHEST = range(len(DRIVING_MEASURES), len(_MEASURES))
+_MEASURES = (
+    *DRIVING_MEASURES,
+    "start_x",
+    "start_y",
+    "x",
+    "y",
+    "crossings",
+    "furthest_squared",
+    "close_calls",
+)
+START_X, START_Y, LAST_X, LAST_Y, CROSSINGS, FURTHEST, CLOSE_CALLS = range(
+    len(DRIVING_MEASURES), len(_MEASURES)
+)
 
 
 class Progress(NamedTuple):
@@ -45,6 +56,7 @@ def _count(robots: Robots, tally: Progress, step: int, running: Lanes) -> Lanes:
     measures[LAST_X], measures[LAST_Y] = x, y
     dx, dy = x - measures[START_X], y - measures[START_Y]
     measures[FURTHEST] = maximum(dot(dx, dy, dx, dy), measures[FURTHEST])
+    measures[CLOSE_CALLS] += where(running, state[CLOSE], 0.0)
     return count_contact(robots, tally.measures, tally.stop_on_contact, running)
 
 
@@ -68,14 +80,16 @@ class Maze(DrivingTask):
         """Return mean laps, or the mean furthest distance in metres, less the cost of contacts.
 
         The first contact costs the most and the hundredth little, so that scraping along the walls
-        beats standing still, and a clean record beats both.
+        beats standing still, and a clean record beats both. Training also charges for close calls,
+        because its trials are too short to meet the rare contact that those foretell.
         """
         settings = self.experiment.maze
         if settings.fitness == "laps":
             progress = _laps(outcomes)
         else:
             progress = np.sqrt(outcomes["furthest_squared"]).mean(axis=1)
-        return progress / (1 + outcomes["contacts"].sum(axis=1)) ** settings.contact_cost
+        charged = outcomes["close_calls" if outcomes.trials.purpose == "training" else "contacts"]
+        return progress / (1 + charged.sum(axis=1)) ** settings.contact_cost
 
     def solved(self, fitness: float, run: RunOne) -> bool:
         """Also demand a clean record in ``maze.clean_trials`` more trials."""

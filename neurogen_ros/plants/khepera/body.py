@@ -34,9 +34,9 @@ from neurogen_ros.settings.profile import (
 from neurogen_ros.settings.sections import KheperaSettings
 from neurogen_ros.settings.world import World
 
-# Position is in metres from the arena's origin. The last five describe the latest step.
-STATE = ("x", "y", "cos", "sin", "contact", "bumper_left", "bumper_right", "left", "right")
-X, Y, COS, SIN, CONTACT, BUMPER_LEFT, BUMPER_RIGHT, LEFT_TRAVEL, RIGHT_TRAVEL = range(len(STATE))
+# Position is in metres from the arena's origin. The rest describe the latest step.
+STATE = ("x", "y", "cos", "sin", "close", "contact", "bumper_left", "bumper_right", "left", "right")
+X, Y, COS, SIN, CLOSE, CONTACT, BUMPER_LEFT, BUMPER_RIGHT, LEFT_TRAVEL, RIGHT_TRAVEL = range(10)
 BUMPERS = ("bumper_left", "bumper_right")
 START = np.dtype(
     [("arena", "u4"), ("key", "u4"), ("pose", "f4", 4), ("swapped", "f4"), ("glare", "f4", SENSORS)]
@@ -75,6 +75,7 @@ class Robots(NamedTuple):
     motor_noise: float
     wheel_separation: float
     clearance: float
+    margin: float
 
 
 class Khepera:
@@ -98,7 +99,7 @@ class Khepera:
         self.clearance = math.hypot(radius, fastest * period / 2)
         self.arenas = [Arena(world, self.clearance) for world in worlds]
         sight = radius + max(sensor.reach for sensor in profile.sensors)
-        self._horizon = max(sight, self.clearance + fastest * period)
+        self._horizon = max(sight, self.clearance + settings.margin + fastest * period)
 
     @cached_property
     def _index(self) -> walls.WallIndex:
@@ -123,6 +124,7 @@ class Khepera:
             motor_noise=self.settings.motor_noise,
             wheel_separation=self.profile.wheel_separation,
             clearance=self.clearance,
+            margin=self.settings.margin,
         )
 
     def starts(
@@ -229,8 +231,8 @@ def _turned(cos: Lanes, sin: Lanes, turn_cos: Lanes, turn_sin: Lanes) -> tuple[L
 def _collide(robots: Robots, x: Lanes, y: Lanes, cos: Lanes, sin: Lanes) -> Lanes:
     """Return where a robot at (x, y) would hit a wall, and set contact and the bumpers."""
     slots, state = rows(robots.nearby.slots), rows(robots.state)
-    limit = splat(robots.clearance * robots.clearance)
-    least, hit_x, hit_y = limit, splat(0.0), splat(0.0)
+    limit, close = robots.clearance**2, (robots.clearance + robots.margin) ** 2
+    least, hit_x, hit_y = splat(close), splat(0.0), splat(0.0)
     for slot in range(robots.slots_used[0]):
         x0, y0 = slots[slot, walls.X0] - x, slots[slot, walls.Y0] - y
         px, py = walls.nearest_point(x0, y0, slots[slot, walls.DX], slots[slot, walls.DY])
@@ -239,8 +241,10 @@ def _collide(robots: Robots, x: Lanes, y: Lanes, cos: Lanes, sin: Lanes) -> Lane
         least = where(nearer, square, least)
         hit_x, hit_y = where(nearer, px, hit_x), where(nearer, py, hit_y)
     blocked = least < limit
-    ahead, to_the_left = dot(cos, sin, hit_x, hit_y), cross(cos, sin, hit_x, hit_y)
+    ahead = where(blocked, dot(cos, sin, hit_x, hit_y), 0.0)
+    to_the_left = cross(cos, sin, hit_x, hit_y)
     overlap = ahead * _BUMPER_OVERLAP
+    state[CLOSE] = where(least < close, 1.0, 0.0)
     state[CONTACT] = where(blocked, 1.0, 0.0)
     state[BUMPER_LEFT] = where((ahead > 0.0) & (to_the_left > -overlap), 1.0, 0.0)
     state[BUMPER_RIGHT] = where((ahead > 0.0) & (to_the_left < overlap), 1.0, 0.0)
