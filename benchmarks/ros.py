@@ -3,15 +3,22 @@
 import json
 import os
 import signal
+import subprocess
+import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import psutil
+import rclpy
+from geometry_msgs.msg import TwistStamped
 from mcap.reader import make_reader
+from rclpy.executors import SingleThreadedExecutor
 from rosbags.typesys import Stores, get_typestore
+from sensor_msgs.msg import JointState
 
 from benchmarks.common import neurogen, say, start, summary_of
+from neurogen_ros.settings.profile import INFRARED
 
 
 def service():
@@ -49,13 +56,38 @@ def topics():
             for r in ("service", "topics")
         )
         say(f"{champion}: {20_000 / (score['seconds'] - local['seconds']):,.0f} steps/s")
-    for speed, duration in (0, 1000), (10, 200):
-        neurogen("run", duration=duration, speed=speed, record=True, out=speed)
-        sent, answered = (
-            [when for when, _ in bag_topic(str(speed), t)] for t in ("/observation", "/cmd_vel")
-        )
-        median, worst = np.percentile(np.subtract(answered, sent), [50, 99]) * 1000
-        say(f"recording at speed {speed}: median {median:.2f} ms, 99th percentile {worst:.2f} ms")
+    for rate in 100, np.inf:
+        median, worst = np.percentile(round_trips(2000, 1 / rate), [50, 99]) * 1000
+        say(f"round trip at {rate} Hz: median {median:.2f}, 99th percentile {worst:.2f} ms")
+
+
+def round_trips(count, pause):
+    """Play the plant to a real controller node, and time each answer."""
+    controller = subprocess.Popen(
+        [sys.executable, "-m", "neurogen_ros.nodes.main", "controller", "champion:=maze"]
+    )
+    rclpy.init()
+    node, answers, times = rclpy.create_node("bench"), [], []
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
+    publisher = node.create_publisher(JointState, "observation", 10)
+    node.create_subscription(TwistStamped, "cmd_vel", answers.append, 10)
+    observation = JointState(name=[*INFRARED, "bumper_left", "bumper_right"], position=[0.0] * 10)
+    while not answers:
+        publisher.publish(observation)
+        executor.spin_once(0.5)
+    for number in range(1, count + 1):
+        time.sleep(pause)
+        observation.header.stamp.sec, began = number, time.perf_counter()
+        publisher.publish(observation)
+        while answers[-1].header.stamp.sec != number:
+            executor.spin_once(1)
+        times.append(time.perf_counter() - began)
+    controller.terminate()
+    controller.wait()
+    node.destroy_node()
+    rclpy.shutdown()
+    return times
 
 
 def emulator(**keys):

@@ -10,4 +10,4 @@ fresh_trials: false
 activation: clip_signed
 bias: false
 cartpole: {threshold: 0.1}
-validation: {every: 5}
+validation: {every: 10, contenders: 1}

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from neurogen_ros.errors import NeurogenError
@@ -15,22 +16,29 @@ INTERRUPTED = 130
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
+@dataclass
+class Flag:
+    """Set by a signal handler. An Event would deadlock if a second signal came inside its lock."""
+
+    raised: bool = False
+
+
 def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTED) -> NoReturn:
     """Call ``main`` and exit. Only the first signal raises KeyboardInterrupt, to spare clean-up."""
-    signalled = threading.Event()
+    signalled = Flag()
 
     def on_signal(*_: Any) -> None:
-        if not signalled.is_set():
-            signalled.set()
+        if not signalled.raised:
+            signalled.raised = True
             raise KeyboardInterrupt
 
     def on_unraisable(unraisable: Any) -> None:
         # Python drops an exception that is raised in a finaliser or in one of LLVM's callbacks.
         if unraisable.exc_type is KeyboardInterrupt:
-            signalled.clear()
+            signalled.raised = False
             signal.signal(signal.SIGALRM, on_signal)
             signal.setitimer(signal.ITIMER_REAL, 0.01)
-        elif not signalled.is_set():
+        elif not signalled.raised:
             sys.__unraisablehook__(unraisable)
 
     for number in _SIGNALS:
@@ -43,7 +51,7 @@ def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTE
     try:
         status = main() or 0
     except BaseException as error:
-        if signalled.is_set():  # whatever a library turned the interrupt into
+        if signalled.raised:  # whatever a library turned the interrupt into
             status = interrupted
         elif isinstance(error, NeurogenError | OSError | MemoryError):
             status = 1
@@ -55,12 +63,12 @@ def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTE
     sys.exit(status)
 
 
-def deferred_signals() -> threading.Event:
-    """From now on, let a signal set the returned event in place of raising."""
-    received = threading.Event()
+def deferred_signals() -> Flag:
+    """From now on, let a signal raise the returned flag, not an exception."""
+    received = Flag()
     for number in _SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda *_: received.set())
+            signal.signal(number, lambda *_: setattr(received, "raised", True))
     return received
 
 

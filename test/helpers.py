@@ -14,6 +14,7 @@ import numpy as np
 import psutil
 
 from neurogen_ros.compiled.workers import Workers
+from neurogen_ros.encodings import make_encoding
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.network import Network
 from neurogen_ros.nodes.main import NODES
@@ -131,6 +132,17 @@ def pruned(network):
     return Batch.of(network).pruned()[0]
 
 
+def lively_networks(task, count):
+    """Random networks whose outputs hear the most inputs. Most grown ones do nothing at all."""
+    encoding = make_encoding(task.experiment, task.inputs, task.ports)
+    networks, _ = encoding.decode(encoding.random(50 * count, np.random.default_rng(0))).pruned()
+    links, frame = networks.links, networks.frame
+    direct = np.cumsum(
+        [0, *(links["source"] < len(frame.inputs)) & (links["target"] < frame.terminals)]
+    )
+    return networks.take(np.argsort(-np.diff(direct[networks.bounds]), kind="stable")[:count])
+
+
 def steady_driver(left, right):
     """A network that commands these shares of the top speed, whatever it senses."""
     links = [("bias", "left", left), ("bias", "right", right)]
@@ -152,7 +164,7 @@ def kept(folder):
 
 
 def readings_at(poses, world, **keys):
-    task = simulator_for("walker", world=world, khepera=QUIET, **keys).task
+    task = simulator_for("walker", world=world, **{"khepera": QUIET} | keys).task
     live, start = LiveEpisode(task), task.starts(Trials("training", 0, 1, 1))
     readings = []
     for x, y, heading in poses:
@@ -161,6 +173,7 @@ def readings_at(poses, world, **keys):
             math.cos(heading),
             math.sin(heading),
         )
+        start["key"] += 1
         live.reset(start)
         readings.append(live.observation[:8])
     return np.array(readings)

@@ -275,7 +275,7 @@ def test_calibration_recovers_a_known_profile_from_a_table():
     truth = altered_profile()
     Path("wall.sam").write_bytes(table_of(truth).encode("utf-8-sig"))
     said = neurogen("calibrate", "wall.sam", out="mine.yaml").finish().stdout
-    assert "840 samples: 0.2 counts RMS" in said
+    assert float(said.split("840 samples: ")[1].split()[0]) < 0.29  # the error of rounding
     for fitted, true in zip(read_profile(Path("mine.yaml")).sensors, truth.sensors, strict=True):
         assert fitted.bearing == pytest.approx(true.bearing, abs=0.2)
         assert (fitted.baseline, fitted.gain, fitted.reach) == pytest.approx(

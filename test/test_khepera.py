@@ -102,7 +102,7 @@ HALF_PEAK_WIDTHS = {
 
 
 def turning_at(gap, **keys):
-    radius = 0.035 if keys else RADIUS
+    radius = 0.035 if "robot" in keys else RADIUS
     poses = [(1 - radius - gap / 1000, 0.5, heading) for heading in np.radians(np.arange(360))]
     return readings_at(poses, box(1, 1), **keys)
 
@@ -110,7 +110,7 @@ def turning_at(gap, **keys):
 @pytest.mark.parametrize("gap", PEAKS)
 def test_the_peak_follows_the_real_robot(gap):
     low, real, high = PEAKS[gap]
-    peak = np.median(turning_at(gap).max(axis=0))
+    peak = np.median(turning_at(gap, khepera={}).max(axis=0))  # with noise, as the table has
     assert low <= peak <= high
     assert abs(peak - real) <= 90
 

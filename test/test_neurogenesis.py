@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -154,11 +156,9 @@ def test_a_repulsive_axon_runs_down_the_gradient():
     ],
 )
 def test_a_daughter_migrates_by_the_four_rules(division, secretion, approaches):
-    # The mother divides only once the signal 6 has reached her, and with it the gradient of 5.
-    _, embryo, plan = develop(
-        (FORCE, secretion, 5), (FORCE, "EXT_A", 6), (6, division, 5),
-        (THETA, "INT_R", 6), (FORCE, "INT_R", 6), (5, "INT_R", 6),
-    )  # fmt: skip
+    # A chain of proteins delays the division until the gradient of 5 has reached the mother.
+    delay = [(earlier, "INT_A", later) for earlier, later in itertools.pairwise([X, *range(6, 14)])]
+    _, embryo, plan = develop((FORCE, secretion, 5), *delay, (13, division, 5))
     assert embryo.counts[growth.CELLS] == 4
     mother, source, daughter = (spot(plan, embryo.cells[n]["place"]) for n in (X, FORCE, 3))
     assert embryo.cells[3]["type"] == 5

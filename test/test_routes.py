@@ -6,10 +6,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import rclpy
-from helpers import TINY, gone, kept, neurogen, pairs, pruned, simulator_for, wait_until
+from helpers import (
+    TINY,
+    gone,
+    kept,
+    lively_networks,
+    neurogen,
+    pairs,
+    pruned,
+    simulator_for,
+    wait_until,
+)
 
 import neurogen_ros
-from neurogen_ros.encodings import make_encoding
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes import conductor, topics
 from neurogen_ros.nodes.base import NeurogenNode
@@ -56,8 +65,7 @@ def conduct(namespace, spawn):
 def test_every_individual_gets_the_same_measures_by_all_three_routes(conduct, experiment, keys):
     leader, simulator, _, _ = conduct(experiment, **keys)
     task, trials = simulator.task, Trials("training", 7, 2, 80)
-    encoding = make_encoding(task.experiment, task.inputs, task.ports)
-    networks, _ = encoding.decode(encoding.random(24, np.random.default_rng(0))).pruned()
+    networks = lively_networks(task, 24)
     local = simulator(networks, trials)
     assert len(set(task.fitness(local))) > 3
     assert np.array_equal(leader.by_service(networks, trials).values, local.values)

@@ -74,7 +74,7 @@ def test_the_champion_is_the_best_in_validation_not_the_luckiest_in_training():
 
     run = evolve("walker", fitness=lucky_in_training, generations=12, **{"validation.trials": 3})
     assert run.summary["fitness"] == -min(speed for validating, speed in calls if validating)
-    assert run.summary["champion_generation"] < 12
+    assert len({speed for validating, speed in calls if validating}) > 2
 
 
 def test_identical_networks_on_identical_trials_are_run_once_but_counted():

@@ -90,7 +90,7 @@ def test_paths_may_have_accents_and_spaces_and_are_relative_to_the_file(monkeypa
         ("", "empty"),
         ("- a", "not a mapping"),
         (b"world: caf\xe9", "not UTF-8"),
-        ("a: " + "[" * 100_000, "past the limit"),
+        ("a: " + "[" * 100_000, "past the limit|nesting depth"),
         ("a: &a [*a]", "past the limit"),
         ("seed: !!python/object/apply:os.getpid []", "seed: should be a valid integer"),
         (b"#" * (16 * 2**20 + 1), "larger than the limit of 16 MB"),

@@ -2,10 +2,9 @@ import math
 
 import numpy as np
 import pytest
-from helpers import QUIET, box, simulator_for, steady_driver
+from helpers import QUIET, box, lively_networks, simulator_for, steady_driver
 
 import neurogen_ros
-from neurogen_ros.encodings import make_encoding
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.controller import Controller
 from neurogen_ros.tasks import TASKS
@@ -22,13 +21,8 @@ def simulator(request):
     return simulator_for("maze", task=request.param, activation="clip_signed")
 
 
-def grown(task, count):
-    encoding = make_encoding(task.experiment, task.inputs, task.ports)
-    return encoding.decode(encoding.random(count, np.random.default_rng(0))).pruned()[0]
-
-
 def test_a_result_depends_neither_on_the_batch_nor_on_the_workers(simulator):
-    networks = grown(simulator.task, 60)
+    networks = lively_networks(simulator.task, 60)
     together = simulator(networks, TRIALS).values
     assert len(np.unique(together, axis=0)) > 5
     order = np.random.default_rng(0).permutation(60)
@@ -41,7 +35,7 @@ def test_a_result_depends_neither_on_the_batch_nor_on_the_workers(simulator):
 
 
 def test_a_live_episode_equals_a_batch_episode(simulator):
-    task, networks = simulator.task, grown(simulator.task, 12)
+    task, networks = simulator.task, lively_networks(simulator.task, 12)
     live, expected = LiveEpisode(task), simulator(networks, TRIALS).values
     for index in range(12):
         trial = index % TRIALS.count
@@ -64,7 +58,7 @@ def test_sets_of_trials_differ_and_more_trials_only_add_to_the_end(simulator):
 
 
 def test_fitness_and_figures_are_finite_and_one_for_each_network(simulator):
-    outcomes = simulator(grown(simulator.task, 20), TRIALS)
+    outcomes = simulator(lively_networks(simulator.task, 20), TRIALS)
     for values in simulator.task.fitness(outcomes), *simulator.task.figures(outcomes).values():
         assert values.shape == (20,)
         assert np.isfinite(values).all()

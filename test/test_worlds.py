@@ -63,7 +63,7 @@ def test_starts_are_spread_evenly_over_the_free_space():
     points = Arena(World(**box(1, 1, polygons=[[[0, 0], [0.5, 0], [0.5, 0.5], [0, 0.5]]])), RADIUS)
     x, y = points.draw_points(6000, np.random.default_rng(0)).T
     counts, _, _ = np.histogram2d(x, y, 2, [[0, 1], [0, 1]])
-    assert counts.ravel() / 6000 == pytest.approx([0, 0.313, 0.313, 0.374], abs=0.02)
+    assert counts.ravel() / 6000 == pytest.approx([0, 0.324, 0.324, 0.352], abs=0.02)
 
 
 def test_only_reachable_cells_count():

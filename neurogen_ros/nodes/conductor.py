@@ -47,7 +47,7 @@ class Conductor:
     """The client of the plant, the controller and the recorder. A fault never becomes a result."""
 
     def __init__(self, node: NeurogenNode) -> None:
-        self._node, self._settings = node, node.settings
+        self.node, self._settings = node, node.settings
         self._experiment = fingerprint(node.settings)
         self._clients: dict[str, Any] = {}
         self._marked: str | None = None  # the last episode that the plant marked as over
@@ -150,7 +150,7 @@ class Conductor:
     def _exchange(self, service: str, values: Model, timeout: float) -> Any:
         patience = RETURNING_TIME if service in self._clients else STARTING_TIME
         if service not in self._clients:
-            self._clients[service] = self._node.create_client(services.Service, service)
+            self._clients[service] = self.node.create_client(services.Service, service)
         client, request = self._clients[service], services.encode_request(values)
         for _ in range(TRIES):
             if not self._spin_until(client.service_is_ready, patience, 0.01):
@@ -170,7 +170,7 @@ class Conductor:
         while not condition():
             if time.monotonic() > deadline:
                 return False
-            self._node.spin(interval)
+            self.node.spin(interval)
         return True
 
     def _await_end(self, request: Reset) -> dict[str, Any]:

@@ -58,7 +58,7 @@ class Recorder(NeurogenNode):
             self.serve("sync", Named, self._sync)
             # An exception in the middle of a record would spoil the file, so only note a signal.
             stopping = deferred_signals()
-            while not stopping.is_set():
+            while not stopping.raised:
                 self._sweep()
                 self.spin(0)
                 time.sleep(_GATHERING)

@@ -4,11 +4,12 @@ No standard service carries a batch both ways, so all of ours have the type that
 """
 
 import array
+import functools
 import json
 from collections.abc import Callable
 from typing import Any
 
-from rcl_interfaces.msg import Parameter, ParameterType, ParameterValue
+from rcl_interfaces.msg import Parameter, ParameterType
 from rcl_interfaces.srv import SetParametersAtomically
 
 from neurogen_ros.errors import NeurogenError
@@ -44,15 +45,24 @@ class NotYetError(NeurogenError):
 
 def encode_request(values: Model) -> Any:
     """Return a request that holds the fields which were given."""
-    parameters = []
+    request = Service.Request()
     for name in values.model_fields_set:
         value = getattr(values, name)
         if value is not None:
-            code, field = _FIELDS[type(value)]
-            parameters.append(
-                Parameter(name=name, value=ParameterValue(type=code, **{field: value}))
-            )
-    return Service.Request(parameters=parameters)
+            build = _parameter if isinstance(value, array.array) else _remembered_parameter
+            request.parameters.append(build(name, value))
+    return request
+
+
+def _parameter(name: str, value: Any) -> Any:
+    parameter = Parameter(name=name)
+    parameter.value.type, field = _FIELDS[type(value)]
+    setattr(parameter.value, field, value)
+    return parameter
+
+
+# Building messages is much of a small call's cost, and most values repeat from call to call.
+_remembered_parameter = functools.lru_cache(maxsize=32, typed=True)(_parameter)
 
 
 def decode_request(request: Any, model: type[ModelT]) -> ModelT:

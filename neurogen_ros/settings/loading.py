@@ -1,6 +1,6 @@
 """Layer a stored experiment and typed ``key:=value`` pairs into validated settings."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -134,7 +134,8 @@ def resolve(*layers: Document) -> Settings:
     else:
         flat["world"] = flat.get("world") or [read_world(find("world", "maze"))]
         flat["robot"] = flat.get("robot") or read_profile(find("robot", "khepera1"))
-    return Document(nested(flat), layers[0].source, places).validate(Settings)
+    source = "" if typed.data else layers[0].source  # of faults that no one key has
+    return Document(nested(flat, _SECTIONS), source, places).validate(Settings)
 
 
 def flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -182,13 +183,13 @@ def _with_files_read(key: str, value: Any, folder: Path) -> Any:
     ]
 
 
-def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
-    """Turn dotted keys into sections."""
-    sections: dict[str, Any] = {}
+def nested(flat: Mapping[str, Any], sections: Collection[str]) -> dict[str, Any]:
+    """Gather the dotted keys of some sections. Any other is left for the schema to refuse."""
+    gathered: dict[str, Any] = {}
     for key, value in flat.items():
         section, dot, name = key.partition(".")
-        if dot and section not in flat:
-            sections.setdefault(section, {})[name] = value
-        else:
-            sections[key] = value
-    return sections
+        if not (dot and section in sections):
+            gathered[key] = value
+        elif section not in flat:  # else a lone value stands for the section, and is refused
+            gathered.setdefault(section, {})[name] = value
+    return gathered

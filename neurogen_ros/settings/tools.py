@@ -54,4 +54,4 @@ def load_tool(model: type[ModelT], typed: Mapping[str, Any]) -> ModelT:
     """Validate a tool's keys, over the default robot and world."""
     defaults = {"robot": "khepera1", "world": "maze"}
     keys = {key: name for key, name in defaults.items() if key in model.model_fields}
-    return Document(nested(typed_layer({**keys, **typed}).data)).validate(model)
+    return Document(nested(typed_layer({**keys, **typed}).data, ["faults"])).validate(model)

@@ -18,6 +18,9 @@ Floats: TypeAlias = NDArray[np.float64]
 Trajectory: TypeAlias = dict[str, Floats]  # a series for each name, from the start to the last step
 
 
+_AS_IN_TRAINING = TrialPlan()
+
+
 @dataclass(frozen=True)
 class Trials:
     """A set of trials. With the experiment's seed, this fixes their starts and their noise."""
@@ -73,7 +76,7 @@ class Task(ABC):
     def plan(self, purpose: Purpose) -> TrialPlan:
         """Return what the experiment says about the trials of a purpose, beyond training's."""
         plans = {"validation": self.experiment.validation, "held_out": self.experiment.held_out}
-        return plans.get(purpose) or TrialPlan.model_construct()
+        return plans.get(purpose) or _AS_IN_TRAINING
 
     def trials(self, purpose: Purpose, number: int = 0) -> Trials:
         """Return the experiment's set of trials for a purpose."""

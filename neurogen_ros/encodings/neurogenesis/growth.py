@@ -90,18 +90,38 @@ def grow(plan: Plan, embryo: Embryo, genes: Genes, bounds: Any, links: Links, en
     """
     for network in range(len(bounds) - 1):
         chromosome = genes[bounds[network] : bounds[network + 1]]
-        _seed(plan, embryo, chromosome)
-        for step in range(plan.steps):
-            now, later = embryo.fields[step % 2], embryo.fields[1 - step % 2]
-            settled = embryo.counts[CELLS]
-            _regulate(embryo, chromosome, now, step)
-            _express(embryo, chromosome, now, step)
-            for field in range(1, embryo.counts[FIELDS]):
-                diffuse(plan.torus, plan.diffusion, now[field], later[field])
-            _migrate(plan, embryo, later, settled)
+        # While weights are tuned, a whole generation shares one shape.
+        if network == 0 or not _same_shape(
+            chromosome, genes[bounds[network - 1] : bounds[network]]
+        ):
+            _develop(plan, embryo, chromosome)
         ends[network + 1] = ends[network] + _connect(
             plan, embryo, chromosome, links[ends[network] :]
         )
+
+
+@inlined
+def _same_shape(first: Genes, second: Genes) -> bool:
+    if len(first) != len(second):
+        return False
+    for gene in range(len(first)):
+        for field in (ID, FUNCTION, DATA):
+            if first[gene, field] != second[gene, field]:
+                return False
+    return True
+
+
+@inlined
+def _develop(plan: Plan, embryo: Embryo, genes: Genes) -> None:
+    _seed(plan, embryo, genes)
+    for step in range(plan.steps):
+        now, later = embryo.fields[step % 2], embryo.fields[1 - step % 2]
+        settled = embryo.counts[CELLS]
+        _regulate(embryo, genes, now, step)
+        _express(embryo, genes, now, step)
+        for field in range(1, embryo.counts[FIELDS]):
+            diffuse(plan.torus, plan.diffusion, now[field], later[field])
+        _migrate(plan, embryo, later, settled)
 
 
 @inlined
