@@ -22,7 +22,7 @@ demo: $(VENV)/.ready
 	$(BIN)/neurogen evolve evaluation:=service $(ARGS)
 
 test: lint
-	$(BIN)/python -m pytest -n 3 --dist loadgroup
+	$(BIN)/python -m pytest -n 3
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 -m kernels
 
 lint: $(VENV)/.ready

@@ -172,4 +172,5 @@ def test_hardware_implies_topics_and_about_an_hour(name):
     minutes = settings.generations * settings.population * settings.trials * settings.steps / 600
     assert settings.evaluation == "topics"
     assert 30 < minutes < 60
+    assert (len(settings.world), settings.held_out.world) == (1, [])
     assert load_settings(name, {"plant": "hardware", "port": "x", "steps": "77"}).steps == 77

@@ -103,7 +103,9 @@ class PlantNode(NeurogenNode, ABC):
         """Step if it is time, and return the seconds until it next may be."""
 
     def check_ready(self) -> None:
-        """Raise NotYetError if a first observation, or the answer to it, could be lost."""
+        """Raise NotYetError if lockstep could lose its first observation, or the answer to it."""
+        if not self.episode.request.lockstep:
+            return
         listeners = self.settings.controller + self.settings.record
         heard = self._command_subscription.get_publisher_count() or not self.settings.controller
         if self._observations.get_subscription_count() < listeners or not heard:

@@ -9,20 +9,13 @@ from neurogen_ros.report.page import Page, Section, picture, table
 from neurogen_ros.report.run_page import behaviour_section, growth_sections, network_section
 from neurogen_ros.runs.champion import load_champion
 from neurogen_ros.runs.folder import STUDY_FILE, read_history
-from neurogen_ros.runs.study import STATISTICS_FILE, read_results, run_folder
+from neurogen_ros.runs.study import STATISTICS_FILE, StoredStudy, read_results, run_folder
 from neurogen_ros.settings.documents import Model, read_json
 
 _MOST_ROWS = 300  # of each history
 _MOST_RUNS = 50  # of each variant, in the chart of histories
 _MOST_SHOWN = 6  # champions
 _MOST_MEASURES = 12
-
-
-class _Description(Model):
-    name: str
-    question: str
-    seeds: int
-    variants: dict[str, Any]
 
 
 class _Mean(Model):
@@ -42,7 +35,7 @@ class _Statistics(Model):
 
 def study_page(folder: Path) -> Page:
     """Describe a finished study."""
-    study = read_json(folder / STUDY_FILE).validate(_Description)
+    study = read_json(folder / STUDY_FILE).validate(StoredStudy)
     results = read_results(folder, list(study.variants))
     if not (folder / STATISTICS_FILE).exists() or not all(results.values()):
         raise NeurogenError(f"{folder}: the study has not finished; resume it first")

@@ -61,9 +61,9 @@ def champion_picture(
     return traces_picture([path.trajectory for path in paths], task.period)
 
 
-def paths_picture(paths: Sequence[Path]) -> Figure:
+def paths_picture(paths: Sequence[Path], columns: int = 3, height: float = 3.6) -> Figure:
     """Draw each path in a panel: a dot at the start, and a cross for each contact."""
-    figure, axes = panels(len(paths), 2 if len(paths) in (1, 2, 4) else 3, 3.6)
+    figure, axes = panels(len(paths), 2 if len(paths) in (1, 2, 4) else columns, height)
     for panel, (title, trajectory, walls, arena, cell) in zip(axes, paths, strict=True):
         x, y = trajectory["x"], trajectory["y"]
         if arena and cell:

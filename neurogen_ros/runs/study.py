@@ -10,6 +10,8 @@ from concurrent.futures import as_completed
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from neurogen_ros import __version__
 from neurogen_ros.errors import NeurogenError, nearest
 from neurogen_ros.runs.executors import open_executor
@@ -24,7 +26,7 @@ from neurogen_ros.runs.folder import (
 from neurogen_ros.runs.progress import progress_bar
 from neurogen_ros.runs.run import checked_task, run_experiment
 from neurogen_ros.runs.statistics import Result, analyse
-from neurogen_ros.settings.documents import read_json
+from neurogen_ros.settings.documents import Model, read_json
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.settings.study import Study
 
@@ -32,17 +34,31 @@ _log = logging.getLogger(__name__)
 
 RESULTS_FILE = "results.csv"
 STATISTICS_FILE = "statistics.json"
-_COLUMNS = (
-    "fitness",
-    "solved",
-    "evaluations",
-    "validations",
-    "generations",
-    "restarts",
-    "seconds",
-    "links",
-    "hidden",
-)
+
+
+class StoredStudy(Model):
+    """The keys of ``study.json``."""
+
+    name: str
+    question: str
+    seeds: int
+    variants: dict[str, dict[str, Any]]
+
+
+class _Summary(BaseModel):
+    """What a row of results takes from a run's summary."""
+
+    fitness: float
+    solved: bool
+    evaluations: int
+    validations: int
+    generations: int
+    restarts: int
+    seconds: float
+    links: int
+    hidden: int
+    held_out: dict[str, int | float]
+    last_generation: dict[str, float] = {}
 
 
 def run_folder(study: Path, variant: int, seed: int) -> Path:
@@ -111,13 +127,13 @@ def _describe(study: Study, path: Path, *, resume: bool) -> None:
     """Store what the study is. More seeds may be added on resuming; nothing else may change."""
     variants = {name: settings.stored() for name, settings in study.variants.items()}
     if resume and (path / STUDY_FILE).exists():
-        stored = read_json(path / STUDY_FILE).data
-        if list(stored.get("variants", ())) != list(variants):
+        stored = read_json(path / STUDY_FILE).validate(StoredStudy)
+        if list(stored.variants) != list(variants):
             raise NeurogenError(f"resume: {path} was begun with different variants")
         for name, experiment in variants.items():
-            refuse_changes(path, stored["variants"][name], experiment)
-        if study.seeds < stored["seeds"]:
-            raise NeurogenError(f"seeds: {path} was begun with {stored['seeds']}")
+            refuse_changes(path, stored.variants[name], experiment)
+        if study.seeds < stored.seeds:
+            raise NeurogenError(f"seeds: {path} was begun with {stored.seeds}")
     else:
         refuse_to_overwrite(path, (STUDY_FILE, RESULTS_FILE, REPORT_FILE, "variant1"))
     data = {"name": study.name, "question": study.question, "seeds": study.seeds}
@@ -148,14 +164,15 @@ def _store(folder: Path, files: dict[str, str]) -> None:
 
 
 def _result(folder: Path, variant: str, seed: int) -> Result:
-    summary = read_json(folder / SUMMARY_FILE).data
-    held_out = {k: v for k, v in summary["held_out"].items() if k not in ("steps", "seconds")}
+    summary = read_json(folder / SUMMARY_FILE).validate(_Summary)
     return {
         "variant": variant,
         "seed": seed,
-        **{name: summary[name] for name in _COLUMNS},
-        **{f"held_out_{name}": value for name, value in held_out.items()},
-        **summary.get("last_generation", {}),
+        **summary.model_dump(exclude={"held_out", "last_generation"}),
+        **{
+            f"held_out_{k}": v for k, v in summary.held_out.items() if k not in ("steps", "seconds")
+        },
+        **summary.last_generation,
     }
 
 

@@ -120,7 +120,11 @@ def resolve(*layers: Document) -> Settings:
     """Validate layers of dotted keys, of which the later win and the last was typed."""
     *stored, typed = layers
     if typed.data.get("plant") == "hardware":
-        budget = {} if _is_resumed(stored[0], typed) else HARDWARE_BUDGET
+        # The robot is in one world, so unless told otherwise it is taken to be the first.
+        worlds: dict[str, Any] = {key: [] for key in WORLD_KEYS} | {
+            "world": stored[0].data.get("world", [])[:1]
+        }
+        budget = {} if _is_resumed(stored[0], typed) else HARDWARE_BUDGET | worlds
         stored.append(Document({"evaluation": "topics", **budget}))
     flat: dict[str, Any] = {}
     places: dict[str, str] = {}
