@@ -63,14 +63,15 @@ class Evolver(Leader):
         self.conductor.call("plant/status", Empty())  # so that its start-up is not timed as search
         route = None if settings.evaluation == "local" else self._route
         watched = (settings.record or settings.rviz) and settings.evaluation != "topics"
-        run = run_experiment(settings, route, on_champion=self._show if watched else None)
+        launched = LAUNCHED_VARIABLE in os.environ
+        run = run_experiment(settings, route, None, self._show if watched else None, launched)
         if settings.evaluation == "service":
             trials = task.trials("held_out")
             lap = Trials("held_out", 0, trials.count, min(trials.steps, _LAP_OF_HONOUR))
             measures = self.conductor.scored(run.champion.network, lap, 0, "champion")
             _log.info("Drove the champion over topics for %d steps", measures["steps"])
         add_report(run)
-        print(run.farewell(launched=LAUNCHED_VARIABLE in os.environ))
+        print(run.farewell(launched))
 
     def _route(self, batch: Batch, trials: Trials) -> Outcomes:
         # In simulation the routes agree, so the long tests need not crawl over topics.

@@ -31,6 +31,7 @@ _log = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 1.0
 CHECKPOINT_SHARE = 0.02  # of the run's time, at most
+_LAUNCH = ("ros2", "launch", "neurogen_ros")
 _LIBRARIES = ("numpy", "numba", "llvmlite", "shapely", "cmaes")
 
 
@@ -52,7 +53,7 @@ class Run:
         )
         command = ["neurogen", "run", path]
         if launched:
-            command = ["ros2", "launch", "neurogen_ros", "run.launch.py", f"champion:={path}"]
+            command = [*_LAUNCH, "run.launch.py", f"champion:={path}"]
         return (
             f"Champion: fitness {summary['fitness']:.6g}{', solved' * summary['solved']}, after "
             f"{summary['evaluations']:,} evaluations in {summary['seconds']:.1f} s\n"
@@ -74,6 +75,7 @@ def run_experiment(
     route: Route | None = None,
     fitness: Fitness | None = None,
     on_champion: Callable[[Batch, int], None] | None = None,
+    launched: bool = False,
 ) -> Run:
     """Evolve, or resume, and fill the run folder but for its report.
 
@@ -82,6 +84,7 @@ def run_experiment(
         route: What runs the episodes; by default, compiled code in this process.
         fitness: The user's own, in place of the task's.
         on_champion: Called with each new champion's network and generation.
+        launched: Whether the user typed ``ros2 launch``, as they then would to resume.
     """
     task, workers = checked_task(settings), Workers(settings.cores)
     evolution = Evolution(Scorer(task, route or Simulator(task, workers), fitness), workers)
@@ -96,7 +99,9 @@ def run_experiment(
             summary = _summary(evolution, champion, seconds)
             write_whole(path / SUMMARY_FILE, json_text(summary))
         except BaseException:
-            _log.warning("Stopped. To resume: %s", _resume_command(path, settings, fitness_name))
+            _log.warning(
+                "Stopped. To resume: %s", _resume_command(path, settings, fitness_name, launched)
+            )
             raise
     return Run(path, champion, summary)
 
@@ -197,10 +202,14 @@ def _last_generation(evolution: Evolution) -> dict[str, float]:
     }
 
 
-def _resume_command(path: Path, settings: Settings, fitness_name: str | None) -> str:
+def _resume_command(
+    path: Path, settings: Settings, fitness_name: str | None, launched: bool
+) -> str:
     if fitness_name:
         return f"evolve(fitness={fitness_name}, out={str(path)!r}, resume=True)"
     keys = ("evaluation", "plant", "port", "baud", "between_episodes", "record", "namespace")
     chosen = settings.model_dump(include={*keys, "discovery"}, exclude_defaults=True)
     pairs = [f"{key}:={value}" for key, value in {"out": path, "resume": "true", **chosen}.items()]
-    return shlex.join(["neurogen", "evolve", *pairs])
+    return shlex.join(
+        [*([*_LAUNCH, "evolve.launch.py"] if launched else ["neurogen", "evolve"]), *pairs]
+    )
