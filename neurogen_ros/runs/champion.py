@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from neurogen_ros.compiled.workers import Workers
+from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.controller import Controller
 from neurogen_ros.network.network import Network
@@ -89,5 +90,8 @@ def load_champion(reference: str | Path | None, typed: Mapping[str, Any]) -> Cha
         raise stored.fault(key, "a champion may not choose this")
     renamed = {f"held_out.{key}" if key in _TRIAL_KEYS else key: v for key, v in typed.items()}
     settings = resolve(stored, typed_layer(renamed))
-    wire(Batch.of(file.network).frame, ports_of(settings))
+    try:
+        wire(Batch.of(file.network).frame, ports_of(settings))
+    except NeurogenError as error:
+        raise NeurogenError(f"{path}: {error}") from None
     return Champion(settings, file.genome, file.network)

@@ -167,7 +167,7 @@ def _versioned(data: Any, source: str, places: dict[str, str]) -> Document:
         raise NeurogenError(f"{source}: empty, or not a mapping of keys to values")
     document = Document(data, source, places)
     version = data.pop("format", FORMAT)
-    if str(version) != str(FORMAT):
+    if str(version).removesuffix(".0") != str(FORMAT):
         raise document.fault(
             "format", f"this release reads format {FORMAT}, not {version!r}; upgrade neurogen_ros"
         )

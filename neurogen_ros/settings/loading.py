@@ -166,7 +166,7 @@ def _layer(document: Document, folder: Path) -> Document:
         try:
             flat[key] = _with_files_read(key, value, folder)
         except NeurogenError as error:
-            raise document.fault(key, str(error)) from None
+            raise document.fault(key, str(error)) if document.source else error from None
     shorthand = WALKER_NETWORKS.get(str(flat.get("network")), {})
     return Document({**shorthand, **flat}, document.source, document.places)
 
