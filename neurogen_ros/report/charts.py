@@ -12,18 +12,16 @@ WIDTH = 9.0  # inches
 BLUE, ORANGE, GREY = "#1f6fb2", "#d9622b", "#8a939e"
 
 
-def panels(count: int, columns: int, height: float) -> tuple[Figure, list[Axes]]:
+def panels(
+    count: int, columns: int, height: float, left: float = 0.08, gap: float = 0.28
+) -> tuple[Figure, list[Axes]]:
     """Return a figure with ``count`` panels, each row ``height`` inches tall."""
     rows = -(-count // columns)
     figure = Figure((WIDTH, rows * height))
     # Fixed margins, since a layout engine draws everything twice.
-    margins = {
-        "left": 0.08,
-        "right": 0.98,
-        "bottom": 0.55 / height / rows,
-        "top": 1 - 0.35 / height / rows,
-    }
-    grid = figure.add_gridspec(rows, columns, wspace=0.28, hspace=0.95 / (height - 0.9), **margins)
+    bottom, top = 0.55 / height / rows, 1 - 0.35 / height / rows
+    margins = {"left": left, "right": 0.98, "bottom": bottom, "top": top}
+    grid = figure.add_gridspec(rows, columns, wspace=gap, hspace=0.95 / (height - 0.9), **margins)
     axes = [figure.add_subplot(grid[divmod(index, columns)]) for index in range(count)]
     for panel in axes:
         panel.spines[["top", "right"]].set_visible(False)
@@ -66,7 +64,7 @@ def histories_chart(histories: Mapping[str, Sequence[NDArray[Any]]]) -> Figure:
             panel.plot(generations, np.mean(series, axis=0), lw=1.3, label=plain(variant))
     for panel, title in zip(axes, titles.values(), strict=True):
         panel.set(xlabel="generation", title=title)
-    axes[0].legend(frameon=False, fontsize=8)
+    axes[-1].legend(fontsize=8)
     return figure
 
 
@@ -75,8 +73,9 @@ def results_chart(
 ) -> Figure:
     """Draw a panel for each measure: each variant's mean, its 95% interval, and every run."""
     measures, variants = list(dict.fromkeys(row["measure"] for row in means)), list(results)
-    figure, axes = panels(len(measures), min(3, len(measures)), 1.3 + 0.3 * len(variants))
-    figure.axes[0].get_gridspec().update(left=0.2, wspace=0.12)  # type: ignore[union-attr]
+    figure, axes = panels(
+        len(measures), min(3, len(measures)), 1.3 + 0.3 * len(variants), left=0.2, gap=0.12
+    )
     for row in means:
         panel, place = axes[measures.index(row["measure"])], variants.index(row["variant"])
         values = [float(result[row["measure"]]) for result in results[row["variant"]]]
