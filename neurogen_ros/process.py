@@ -13,7 +13,8 @@ from typing import Any, NoReturn
 from neurogen_ros.errors import NeurogenError
 
 INTERRUPTED = 130
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
+_REPEAT = 0.2  # s
 
 
 @dataclass
@@ -24,33 +25,27 @@ class Flag:
 
 
 def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTED) -> NoReturn:
-    """Call ``main`` and exit. Only the first signal raises KeyboardInterrupt, to spare clean-up."""
+    """Call ``main`` and exit. A signal raises KeyboardInterrupt, but never during a clean-up."""
     signalled = Flag()
 
-    def on_signal(*_: Any) -> None:
-        if not signalled.raised:
-            signalled.raised = True
+    def on_signal(number: int, _: Any) -> None:
+        # Finalisers, LLVM's callbacks and optional imports can swallow the exception, so an alarm
+        # repeats it for as long as nothing is handling one.
+        first, signalled.raised = not signalled.raised, True
+        signal.setitimer(signal.ITIMER_REAL, _REPEAT)
+        if first or (number == signal.SIGALRM and sys.exception() is None):
             raise KeyboardInterrupt
 
-    def on_unraisable(unraisable: Any) -> None:
-        # Python drops an exception that is raised in a finaliser or in one of LLVM's callbacks.
-        if unraisable.exc_type is KeyboardInterrupt:
-            signalled.raised = False
-            signal.signal(signal.SIGALRM, on_signal)
-            signal.setitimer(signal.ITIMER_REAL, 0.01)
-        elif not signalled.raised:
-            sys.__unraisablehook__(unraisable)
-
-    for number in _SIGNALS:
-        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-            signal.signal(number, on_signal)
-    sys.unraisablehook = on_unraisable
+    _handle_signals(on_signal)
+    sys.unraisablehook = lambda lost: None if signalled.raised else sys.__unraisablehook__(lost)
     # Our matrices are tiny, and BLAS's idle threads spin on the cores that the workers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _log_plainly()
     try:
         status = main() or 0
+        deferred_signals()
     except BaseException as error:
+        deferred_signals()
         if signalled.raised:  # whatever a library turned the interrupt into
             status = interrupted
         elif isinstance(error, NeurogenError | OSError | MemoryError):
@@ -58,18 +53,22 @@ def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTE
             print(f"error: {_one_line(error)}", file=sys.stderr)
         else:
             raise
-    for number in _SIGNALS:
-        signal.signal(number, signal.SIG_IGN)
+    _handle_signals(signal.SIG_IGN)  # Python drops its own handlers as it shuts down
     sys.exit(status)
 
 
 def deferred_signals() -> Flag:
     """From now on, let a signal raise the returned flag, not an exception."""
     received = Flag()
-    for number in _SIGNALS:
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, lambda *_: setattr(received, "raised", True))
+    _handle_signals(lambda *_: setattr(received, "raised", True))
+    signal.setitimer(signal.ITIMER_REAL, 0)
     return received
+
+
+def _handle_signals(handler: Any) -> None:
+    for number in _SIGNALS:
+        if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, handler)
 
 
 def end_with(parent: int, number: int = signal.SIGTERM) -> None:

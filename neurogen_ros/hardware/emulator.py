@@ -16,6 +16,7 @@ from typing import IO
 
 from neurogen_ros.hardware import protocol
 from neurogen_ros.hardware.firmware import TICK, Firmware
+from neurogen_ros.process import deferred_signals
 from neurogen_ros.settings.shipped import user_path
 from neurogen_ros.settings.tools import Emulation, Faults
 
@@ -145,10 +146,10 @@ def emulate(settings: Emulation) -> None:
         log = stack.enter_context(user_path(settings.log).open("x")) if settings.log else None
         emulator = Emulator(settings, folder, log)
         end = time.monotonic() + (settings.duration or math.inf)
-        with contextlib.suppress(KeyboardInterrupt):
-            print(emulator.path, flush=True)
-            while time.monotonic() < end:
-                emulator.poll()
+        stopping = deferred_signals()
+        print(emulator.path, flush=True)
+        while time.monotonic() < end and not stopping.raised:
+            emulator.poll()
         robot = emulator.firmware.robot
         metres = float(robot.travel.mean())
         print(json.dumps({"contacts": robot.contacts, "metres": metres, "pose": robot.pose}))

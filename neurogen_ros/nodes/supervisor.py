@@ -9,6 +9,7 @@ import time
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes.graph import PACKAGE, Graph, Process
+from neurogen_ros.process import deferred_signals
 
 _GRACE = 1.5  # s between asking the nodes to end and killing them
 
@@ -23,6 +24,7 @@ def supervise(graph: Graph) -> int:
         with contextlib.suppress(KeyboardInterrupt):
             _wait(graph, children)
     finally:
+        deferred_signals()
         _end(graph, children)
         graph.claim.close()
     status = children[graph.leader].returncode
