@@ -22,7 +22,7 @@ def kept(folder):
 
 
 def kills():
-    """At least 50 SIGKILLs, and as many SIGINTs and SIGTERMs, over the four searches."""
+    """At least 50 SIGKILLs, among SIGINTs and SIGTERMs, over the four searches."""
     rng, total = random.Random(1), 0
     for search, (experiment, keys) in RUNS.items():
         keys |= {"report": False}

@@ -33,10 +33,11 @@ def read_messages(source: Path, wanted: Wanted) -> Iterator[tuple[str, str, Any]
 
 
 def _raw_messages(source: Path, wanted: Wanted) -> Iterator[Raw]:
-    if (source / "metadata.yaml").is_file():
+    if (source / "metadata.yaml").is_file() and _is_compressed(source):
         yield from _indexed(source, wanted)
         return
-    # A recorder writes metadata.yaml last, so without it there is only the storage to go by.
+    # Go by the storage: a killed recorder leaves no metadata.yaml, and rosbags passes over any
+    # topic whose entry there differs from the storage's.
     files = (
         sorted(source.iterdir(), key=lambda f: (len(f.name), f.name))
         if source.is_dir()
@@ -47,6 +48,11 @@ def _raw_messages(source: Path, wanted: Wanted) -> Iterator[Raw]:
         raise NeurogenError(f"{source}: not a run folder with a champion, a study folder or a bag")
     for file in storage:
         yield from (_streamed if file.suffix == ".mcap" else _indexed)(file, wanted)
+
+
+def _is_compressed(folder: Path) -> bool:
+    with Reader(folder) as reader:
+        return reader.compression_mode in ("file", "message")
 
 
 def _indexed(path: Path, wanted: Wanted) -> Iterator[Raw]:
