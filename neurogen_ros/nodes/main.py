@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from neurogen_ros.process import INTERRUPTED, end_with, run_program
 
-# executable: (module, class). For the first two, a signal means that the work is unfinished.
+# executable: (module, class).
 NODES = {
     "evolver": ("leaders", "Evolver"),
     "scorer": ("leaders", "Scorer"),
@@ -19,6 +19,11 @@ NODES = {
     "controller": ("controller", "ControllerNode"),
     "recorder": ("recorder", "Recorder"),
 }
+
+
+def interrupted_status(executable: str) -> int:
+    """Return a node's status after a signal: the usual way to end, unless it had work to finish."""
+    return INTERRUPTED if executable in ("evolver", "scorer") else 0
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:
@@ -34,7 +39,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
             end_with(int(parent))
         getattr(importlib.import_module(f"neurogen_ros.nodes.{module}"), name).main(rest)
 
-    run_program(run, interrupted=INTERRUPTED if executable in ("evolver", "scorer") else 0)
+    run_program(run, interrupted=interrupted_status(executable))
 
 
 if __name__ == "__main__":

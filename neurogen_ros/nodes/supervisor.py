@@ -9,6 +9,7 @@ import time
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes.graph import PACKAGE, Graph, Process
+from neurogen_ros.nodes.main import interrupted_status
 from neurogen_ros.process import deferred_signals
 
 _GRACE = 1.5  # s between asking the nodes to end and killing them
@@ -28,7 +29,8 @@ def supervise(graph: Graph) -> int:
         _end(graph, children)
         graph.claim.close()
     status = children[graph.leader].returncode
-    return status if status >= 0 else 128 - status
+    # Below zero, it was interrupted and then too slow to end.
+    return status if status >= 0 else interrupted_status(graph.leader.executable)
 
 
 def _command(process: Process) -> list[str]:
