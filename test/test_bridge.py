@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 from helpers import box, pairs, wait_until
+from mcap.reader import make_reader
+from rclpy.serialization import deserialize_message
 
 from neurogen_ros.nodes import topics
 from neurogen_ros.settings.documents import dump_yaml
@@ -28,11 +30,15 @@ def test_a_champion_drives_through_faults_and_no_false_reading_is_published(
     emulator, namespace, spawn, probe
 ):
     robot = emulator(**{"faults.drop": 0.025, "faults.garble": 0.025})
-    observations, health = probe.listen(topics.OBSERVATION), probe.listen(topics.DIAGNOSTICS)
+    health = probe.listen(topics.DIAGNOSTICS)
     run = spawn("run", *on_robot(robot, namespace, duration=8, record=True, out="run"))
     probe.until(lambda: run.process.poll() is not None)
     assert run.result().items() >= {"steps": 80, "position": "odometry"}.items()
     sent = iter(entry["reply"] for entry in robot.wire())
+    # From the bag, because the run waits for its recorder but not for a listener like ours.
+    with Path("run/bag/bag.mcap").open("rb") as file:
+        recorded = make_reader(file).iter_messages([f"{namespace}/observation"])
+        observations = [deserialize_message(m.data, topics.OBSERVATION.type) for *_, m in recorded]
     assert len(observations) == 80
     assert all(
         "n," + ",".join(f"{v:.0f}" for v in message.position[:8]) in sent

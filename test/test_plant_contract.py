@@ -159,7 +159,8 @@ def test_lone_nodes_drive_a_champion(namespace, spawn, probe):
     spawn("cartpole_sim", "champion:=cartpole", f"namespace:={namespace}", "autostart:=false")
     spawn("controller", "champion:=cartpole", f"namespace:={namespace}")
     activations = probe.listen(topics.ACTIVATIONS)
-    probe.begin(lockstep=True, speed=0, steps=300)
+    assert probe.call("controller/status")["ok"]  # so it has discovered our subscription too
+    probe.begin(lockstep=True, speed=2, steps=300)
     probe.until(lambda: probe.call("plant/status")["phase"] == "ended")
     assert probe.call("plant/status")["measures"]["running"] == 1
     assert probe.until(lambda: activations)[0].name[:3] == ["x", "theta", "force"]
