@@ -189,6 +189,37 @@ def test_bad_replies_never_become_readings(emulator):
     assert min(driver.health.missing_replies, driver.health.rejected_replies) > 10
 
 
+@pytest.mark.parametrize("faults", [{"late": 0.05}, {"late": 0.1, "drop": 0.1, "late_by": 0.3}])
+def test_a_late_reply_never_passes_for_a_fresh_reading(robot, faults):
+    emulator = robot(baud=115200)
+    answer, sensed_at = emulator.firmware.answer, []
+
+    def numbered(request):
+        """Make the first sensor tell which request it answers."""
+        if request != b"N":
+            return answer(request)
+        sensed_at.append(time.monotonic())
+        return b"n,%d,0,0,0,0,0,0,0\r\n" % (len(sensed_at) - 1)
+
+    emulator.firmware.answer = numbered
+    with driver_for(emulator) as driver:
+        emulator.faults = emulator.faults.model_copy(update={"late_by": 1.0} | faults)
+        for _ in range(50):
+            reading = wait_until(driver.read)
+            assert reading.proximity[0] == len(sensed_at) - 1
+            assert time.monotonic() - sensed_at[-1] <= driver.silence
+    assert driver.health.missing_replies > 10
+
+
+def test_it_reads_again_after_a_long_silence(robot):
+    emulator = robot(baud=115200)
+    with driver_for(emulator) as driver:
+        clean, emulator.faults = emulator.faults, emulator.faults.model_copy(update={"drop": 1})
+        assert [driver.read() for _ in range(10)] == [None] * 10
+        emulator.faults = clean
+        assert any(driver.read() for _ in range(3))
+
+
 def test_it_reconnects_after_unplugging_and_first_stops_the_robot(robot):
     emulator = robot(faults={"unplug_at": 2, "unplug_for": 0.5})
     with driver_for(emulator) as driver:

@@ -51,7 +51,7 @@ class Driver:
 
     @property
     def silence(self) -> float:
-        """Seconds since the last reading."""
+        """The age of the last reading, in seconds."""
         return time.monotonic() - self._read_at
 
     def read(self) -> Reading | None:
@@ -63,11 +63,11 @@ class Driver:
         counters = self._plausible_counters()
         counted_at = time.monotonic()
         proximity = counters and self._ask("N")
-        if not (counters and proximity):
+        if not (counters and proximity) or time.monotonic() - counted_at > BLIND_LIMIT:
             return None
         travel, seconds = self._travel(counters, counted_at)
         self._counters = counters, counted_at, self.health.reboots
-        self._read_at = time.monotonic()
+        self._read_at = counted_at  # the sensors were read no earlier
         return Reading(proximity, travel, seconds)
 
     def drive(self, wheels: Wheels) -> None:

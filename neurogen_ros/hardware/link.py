@@ -18,6 +18,7 @@ REPLY_SLACK = 0.04  # s beyond the time on the wire: the robot's delay, and a US
 _QUIET = 0.1  # s of silence that ends a drain
 _LONGEST_DRAIN = 1.5  # s
 _LONGEST_LINE = 200
+_QUESTIONS = "EHN"  # requests that change nothing, the shortest reply first
 
 
 class LinkError(NeurogenError):
@@ -36,7 +37,11 @@ class Health:
 
 
 class Link:
-    """An open port, which no other user of pyserial's lock can have, to a Khepera I or II.
+    """An open port to a Khepera I or II. A device is locked against others who ask for its lock.
+
+    Replies come in order, but may be lost or late, and carry only the letter of their request.
+    So each is taken to answer the oldest request that it could, and counts only if that is the
+    one which has just been sent.
 
     Raises:
         LinkError: if the port cannot be opened, or nothing answers.
@@ -48,6 +53,7 @@ class Link:
         self._character = protocol.BITS_A_CHARACTER / baud  # s
         self._writing = threading.Lock()
         self._pending = b""
+        self._unanswered = ""  # the letters of such requests, the oldest first
         try:
             self._serial = serial.serial_for_url(
                 port, baud, stopbits=2, timeout=0.005, exclusive=True
@@ -73,27 +79,43 @@ class Link:
     def send(self, letter: str, *arguments: int) -> None:
         """Write a request and await nothing. Any thread may."""
         with self._writing, self._port_errors():
+            self._unanswered += letter
             self._serial.write(protocol.request(letter, *arguments))
 
     def ask(self, letter: str, *arguments: int, tries: int = 3) -> tuple[int, ...] | None:
-        """Return the numbers of a valid reply, or None if no try brought one."""
+        """Return the numbers of a valid and fresh reply, or None if no try brought one."""
+        for attempt in range(tries):
+            urgent = attempt == 0 and letter not in _QUESTIONS
+            if letter in self._unanswered and not urgent:
+                self._ask_once(self._clearing_question())
+                if letter in self._unanswered:
+                    continue
+            if (numbers := self._ask_once(letter, *arguments)) is not None:
+                return numbers
+        return None
+
+    def _clearing_question(self) -> str:
+        """Return the request whose reply would show the most earlier ones to be over."""
+        return max(_QUESTIONS, key=lambda letter: len(self._unanswered.partition(letter)[0]))
+
+    def _ask_once(self, letter: str, *arguments: int) -> tuple[int, ...] | None:
         characters = len(protocol.request(letter, *arguments)) + protocol.longest_reply(letter)
-        for _ in range(tries):
-            for line in self._exchange(characters, letter, *arguments):
-                numbers = protocol.parse_reply(letter, line)
-                if numbers is not None:
-                    self.health.replies += 1
-                    return numbers
-                self.health.rejected_replies += 1
-                if line.startswith(letter.lower().encode() + b","):
-                    break  # ours, but spoilt; any other line may be a late answer to another
-            else:
-                self.health.missing_replies += 1
+        for line in self._exchange(characters, letter, *arguments):
+            numbers = protocol.parse_reply(letter, line)
+            if numbers is not None and letter not in self._unanswered:
+                self.health.replies += 1
+                return numbers
+            self.health.rejected_replies += 1
+            if numbers is None and line.startswith(letter.lower().encode() + b","):
+                return None  # ours, but spoilt; any other line may be a late answer to another
+        self.health.missing_replies += 1
         return None
 
     def _exchange(self, characters: int, letter: str, *arguments: int) -> Iterator[bytes]:
         """Drop what is waiting, send a request, and yield lines until its reply is overdue."""
-        self._discard(self._pending + self._read(wait=False))
+        for line in (self._pending + self._read(wait=False)).splitlines(keepends=True):
+            self._note(line)
+        self._pending = b""
         self.send(letter, *arguments)
         deadline = time.monotonic() + characters * self._character + REPLY_SLACK
         while True:
@@ -101,7 +123,7 @@ class Link:
             self._pending = (self._pending + self._read(wait=not overdue))[-4 * _LONGEST_LINE :]
             while b"\n" in self._pending:
                 line, self._pending = self._pending.split(b"\n", 1)
-                self._note_banner(line)
+                self._note(line + b"\n")
                 yield line + b"\n"
             if overdue:
                 return
@@ -113,15 +135,16 @@ class Link:
                 data += self._serial.read(self._serial.in_waiting)
         return data
 
-    def _discard(self, data: bytes) -> None:
-        self._note_banner(data)
-        self._pending = b""
-
-    def _note_banner(self, data: bytes) -> None:
-        self.health.reboots += protocol.BANNER_MARK in data
+    def _note(self, line: bytes) -> None:
+        """Count a reboot, or strike off the request that a line answers and all before it."""
+        self.health.reboots += protocol.BANNER_MARK in line
+        letter = protocol.answered_letter(line)
+        with self._writing:
+            if letter and letter in self._unanswered:
+                self._unanswered = self._unanswered.partition(letter)[2]
 
     def _identify(self, baud: int) -> None:
-        """Use only ``N`` and ``B``, which move no model: ``D`` and ``L`` differ between them."""
+        """Use only ``N`` and ``B``, which are safe to send to any Khepera, as ``D`` is not."""
         last_heard = began = time.monotonic()
         while time.monotonic() < min(last_heard + _QUIET, began + _LONGEST_DRAIN):
             if self._read(wait=True):

@@ -11,7 +11,12 @@ BANNER_MARK = b"KHEPERA"
 
 _COUNTER = range(-COUNTER_RANGE // 2, COUNTER_RANGE // 2)
 # For each request that we send: how many numbers its reply has, and their range.
-_REPLIES = {"D": (0, range(0)), "H": (2, _COUNTER), "N": (SENSORS, range(FULL_SCALE + 1))}
+_REPLIES = {
+    "D": (0, range(0)),
+    "E": (2, range(-999, 1000)),
+    "H": (2, _COUNTER),
+    "N": (SENSORS, range(FULL_SCALE + 1)),
+}
 _NUMBERS = re.compile(rb"([a-z])((?:,(?:0|-?[1-9][0-9]{0,9}))*)\r\n")
 
 
@@ -34,6 +39,12 @@ def parse_reply(letter: str, line: bytes) -> tuple[int, ...] | None:
     if numbers is None or len(numbers) != count or not all(n in allowed for n in numbers):
         return None
     return numbers
+
+
+def answered_letter(line: bytes) -> str | None:
+    """Return the request to which a line is a valid reply, if there is one."""
+    letter = line[:1].upper().decode("latin-1")
+    return letter if letter in _REPLIES and parse_reply(letter, line) is not None else None
 
 
 def longest_reply(letter: str) -> int:
