@@ -282,14 +282,14 @@ def test_backing_off_leads_away_from_the_wall():
     ]
 
 
-def table_of(profile):
+def table_of(profile, world=None):
     """An Evorobot table, from the simulator's own kernels."""
     lines = ["8 60 14 5 3"]
     for turn, gap in enumerate(range(5, 47, 3)):
         poses = [
             (1 - 0.0275 - gap / 1000, 0.5, heading) for heading in np.radians(np.arange(0, 360, 6))
         ]
-        rows = readings_at(poses, box(1, 1), robot=profile).astype(int)
+        rows = readings_at(poses, world or box(1, 1), robot=profile).astype(int)
         lines += [f"TURN {turn}", *(" ".join(map(str, row)) + " " for row in rows)]
     return "\r\n".join([*lines, "END"])
 
@@ -314,6 +314,25 @@ def test_calibration_recovers_a_known_profile_from_a_table():
         )
     with pytest.raises(NeurogenError, match=r"mine\.yaml exists"):
         calibrate(Path("wall.sam"), load_tool(Calibration, {"out": "mine.yaml"}))
+
+
+def lamp_table():
+    """A lamp lights every sensor that faces it, however far off it is."""
+    bearings = np.radians([sensor.bearing for sensor in KHEPERA1.sensors])
+    lines = ["8 60 10 13 20"]
+    for turn, angle in np.ndindex(10, 60):
+        facing = np.maximum(np.cos(bearings + np.radians(6 * angle)), 0)
+        lines.append(" ".join(map(str, (1000 * facing / (1 + turn / 10)).astype(int))))
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize("radius", [0.012, 0.03, 0.08, None])
+def test_calibration_refuses_a_post_or_a_lamp(radius):
+    post = radius and box(2, 1, discs=[{"centre": [1 + radius, 0.5], "radius": radius}])
+    Path("other.sam").write_text(table_of(KHEPERA1, post) if post else lamp_table())
+    with pytest.raises(NeurogenError, match="not of a flat wall"):
+        calibrate(Path("other.sam"), load_tool(Calibration, {}))
+    assert not Path("profile.yaml").exists()
 
 
 def test_calibration_recovers_a_known_profile_from_a_connected_robot(emulator):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import least_squares
+from scipy.optimize import OptimizeResult, least_squares
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.hardware.driver import Driver
@@ -22,7 +22,9 @@ _LOWEST = (-360, -20, 0.001, 0.0001, 0.005)
 _HIGHEST = (360, 500, 100, 0.05, 0.15)
 
 _LEAST_SIGNAL = 100  # counts between a sensor's lowest and highest reading
-_WORST_ERROR = 150  # counts, root mean square
+_WORST_ERROR = 90  # counts, root mean square; a real wall gives 30, and a real lamp 113
+_POST_RADII = (0.025, 0.05, 0.1, 0.2)  # m
+_BETTER_FIT = 0.8  # of the wall's error; real posts come to 0.55 or less, and a real wall to 1.7
 
 
 def calibrate(table: Path | None, settings: Calibration) -> str:
@@ -40,10 +42,7 @@ def calibrate(table: Path | None, settings: Calibration) -> str:
         raise NeurogenError("give either a sample table or port:=DEVICE")
     profile, errors = fit_profile(samples, settings.robot)
     overall = math.sqrt(np.mean(errors**2))
-    if overall > _WORST_ERROR:
-        raise NeurogenError(
-            f"the readings do not fit a flat wall: the error is {overall:.0f} counts"
-        )
+    _refuse_other_obstacles(samples, settings.robot, overall)
     write_whole(out, dump_yaml(profile.model_dump(mode="json")))
     return (
         f"Wrote {out}; use it with robot:={out}\n"
@@ -54,8 +53,8 @@ def calibrate(table: Path | None, settings: Calibration) -> str:
 
 def fit_profile(samples: Samples, base: Profile) -> tuple[Profile, NDArray[np.float64]]:
     """Return ``base`` with fitted sensors and noise, and each sensor's RMS error in counts."""
-    fits = np.array([_fit_sensor(samples, base, index) for index in range(SENSORS)])
-    light = np.column_stack([_wall_level(fit, samples, base) - fit[1] for fit in fits])
+    fits = np.array([_fit_sensor(samples, base, index).x for index in range(SENSORS)])
+    light = np.column_stack([_level(fit, samples, base) - fit[1] for fit in fits])
     # Readings are cut off at zero, which lifts their mean in the dark but not their median.
     for fit, dark, readings in zip(fits, light.T == 0, samples.readings.T, strict=True):
         fit[1] = min(np.median(readings[dark]), _HIGHEST[1]) if dark.any() else fit[1]
@@ -78,30 +77,47 @@ def fit_profile(samples: Samples, base: Profile) -> tuple[Profile, NDArray[np.fl
     return Profile(**base.model_dump() | fitted), np.sqrt(np.mean(residuals**2, axis=0))
 
 
-def _fit_sensor(samples: Samples, base: Profile, index: int) -> NDArray[np.float64]:
+def _refuse_other_obstacles(samples: Samples, base: Profile, wall_error: float) -> None:
+    """A post can fit a wall's model as well as a real wall does, but it fits a post's better."""
+    post_error = min(
+        np.std([_fit_sensor(samples, base, index, 1 / radius).fun for index in range(SENSORS)])
+        for radius in _POST_RADII
+    )
+    if wall_error > _WORST_ERROR or post_error < _BETTER_FIT * wall_error:
+        raise NeurogenError(
+            f"the readings are not of a flat wall: its model is {wall_error:.0f} counts out, "
+            f"and that of a round post {post_error:.0f}"
+        )
+
+
+def _fit_sensor(
+    samples: Samples, base: Profile, index: int, curvature: float = 0
+) -> OptimizeResult:
     readings = samples.readings[:, index]
     if np.ptp(readings) < _LEAST_SIGNAL:
         raise NeurogenError(f"sensor {index} never saw the wall; is it broken or covered?")
 
     def misfit(parameters: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.minimum(_wall_level(parameters, samples, base), base.saturation) - readings
+        return np.minimum(_level(parameters, samples, base, curvature), base.saturation) - readings
 
     first = np.clip([getattr(base.sensors[index], name) for name in _FIELDS], _LOWEST, _HIGHEST)
     scale = (10, 10, 0.1, 0.002, 0.005)
-    fit: NDArray[np.float64] = least_squares(
-        misfit, first, bounds=(_LOWEST, _HIGHEST), x_scale=scale
-    ).x
-    return fit
+    return least_squares(misfit, first, bounds=(_LOWEST, _HIGHEST), x_scale=scale)
 
 
-def _wall_level(
-    parameters: NDArray[np.float64], samples: Samples, base: Profile
+def _level(
+    parameters: NDArray[np.float64], samples: Samples, base: Profile, curvature: float = 0
 ) -> NDArray[np.float64]:
-    """Return a sensor's noiseless, unclipped response to an endless wall, in closed form."""
+    """Return a sensor's noiseless, unclipped response to a wall, or a post of 1 / ``curvature``."""
     bearing, baseline, gain, offset, reach = parameters
-    slant = np.clip(np.abs(_wrapped(samples.bearings - bearing)) - base.beam / 2, 0, 89)
+    slant = np.radians(np.clip(np.abs(_wrapped(samples.bearings - bearing)) - base.beam / 2, 0, 89))
     radius = base.diameter / 2
-    gap = np.maximum((radius + samples.gaps) / np.cos(np.radians(slant)) - radius, 0)
+    nearest = radius + samples.gaps
+    # Where a ray from the robot's centre meets the circle, in a form that holds for a line too.
+    axis = 1 + curvature * nearest
+    chord = 1 - (axis * np.sin(slant)) ** 2
+    distance = nearest * (1 + axis) / (axis * np.cos(slant) + np.sqrt(np.maximum(chord, 0)))
+    gap = np.where(chord > 0, np.maximum(distance - radius, 0), np.inf)
     light = gain * np.maximum((gap + offset) ** -2 - (reach + offset) ** -2, 0)
     level: NDArray[np.float64] = baseline + light
     return level
