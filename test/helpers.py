@@ -57,7 +57,7 @@ class Program:
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,
-                start_new_session=True,
+                process_group=0,  # as a shell starts it; Ctrl-Z passes over a session's leader
                 **options,
             )
 

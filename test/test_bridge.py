@@ -1,15 +1,17 @@
 """The bridge node against the emulator. Times here are generous: the benchmark measures them."""
 
 import json
+import os
 import signal
 import time
 from pathlib import Path
 
 import pytest
-from helpers import box, pairs, wait_until
+from helpers import box, gone, pairs, wait_until
 from mcap.reader import make_reader
 from rclpy.serialization import deserialize_message
 
+import neurogen_ros
 from neurogen_ros.nodes import topics
 from neurogen_ros.settings.documents import dump_yaml
 
@@ -52,26 +54,84 @@ def test_a_champion_drives_through_faults_and_no_false_reading_is_published(
     assert robot.result()["metres"] > 0.2
 
 
+GROUP_SIGNALS = signal.SIGINT, signal.SIGTSTP, signal.SIGQUIT, signal.SIGSTOP, signal.SIGKILL
+
+
+def assert_stops(robot):
+    time.sleep(0.2)
+    wait_until(lambda: not moving(robot), 3)
+    time.sleep(0.4)
+    assert not moving(robot)
+
+
+@pytest.mark.parametrize("number", GROUP_SIGNALS, ids=lambda number: number.name)
+def test_the_robot_stops_whatever_befalls_the_terminals_group(number, emulator, namespace, spawn):
+    robot = emulator()
+    run = spawn("run", *on_robot(robot, namespace, cmd_vel_timeout=5))
+    wait_until(lambda: moving(robot))
+    processes = run.children()
+    os.killpg(run.process.pid, number)
+    assert_stops(robot)
+    run.kill()
+    assert wait_until(lambda: gone(processes), 10)
+
+
 @pytest.mark.parametrize(
     "blow",
-    ["ctrl-c", "sigterm", "controller dies", "controller hangs", "parent dies", "bridge dies"],
+    ["sigterm", "controller dies", "controller hangs", "parent dies", "bridge dies", "driver dies"],
 )
-def test_the_robot_stops(blow, emulator, namespace, spawn):
+def test_the_robot_stops_when_one_process_fails(blow, emulator, namespace, spawn):
     robot = emulator()
     run = spawn("run", *on_robot(robot, namespace))
     wait_until(lambda: moving(robot))
     {
-        "ctrl-c": run.ctrl_c,
         "sigterm": run.process.terminate,
         "controller dies": run.node("controller").kill,
         "controller hangs": lambda: run.node("controller").send_signal(signal.SIGSTOP),
         "parent dies": run.process.kill,
         "bridge dies": run.node("khepera_bridge").kill,
+        "driver dies": run.node("neurogen_ros.hardware.detached").kill,
     }[blow]()
-    time.sleep(0.2)
-    wait_until(lambda: not moving(robot), 5)
-    time.sleep(0.4)
-    assert not moving(robot)
+    assert_stops(robot)
+
+
+def test_a_suspended_calibration_stops_the_robot(emulator, spawn):
+    Path("wall.yaml").write_text(dump_yaml(box(1, 1, (0.9718, 0.5, 0))))
+    robot = emulator(world="wall.yaml")
+    calibration = spawn("calibrate", f"port:={robot.port}")
+    wait_until(lambda: moving(robot))
+    os.killpg(calibration.process.pid, signal.SIGTSTP)
+    assert_stops(robot)
+
+
+def test_an_episode_that_was_suspended_is_run_again(emulator, namespace, spawn):
+    robot = emulator()
+    scoring = spawn("score", "maze", *on_robot(robot, namespace, trials=1, steps=20))
+    wait_until(lambda: len(speeds(robot)) > 8)
+    os.killpg(scoring.process.pid, signal.SIGTSTP)
+    time.sleep(1.5)
+    os.killpg(scoring.process.pid, signal.SIGCONT)
+    assert scoring.result()["steps"] == 20
+    assert "Running an episode again" in scoring.stderr
+
+
+def test_a_command_that_answers_an_old_observation_is_not_obeyed(emulator, namespace, spawn, probe):
+    robot = emulator()
+    observations = probe.listen(topics.OBSERVATION)
+    spawn("run", *on_robot(robot, namespace, controller=False))
+    topic = topics.command_topic(neurogen_ros.load().settings)
+    publisher, command = probe.speaker(topic), topic.type()
+    command.twist.linear.x = 0.04
+    probe.until(lambda: len(observations) > 10)
+    command.header.stamp = observations[0].header.stamp
+    for _ in range(5):
+        publisher.publish(command)
+        probe.idle(0.1)
+    assert set(speeds(robot)) == {"D,0,0"}
+    while not moving(robot):
+        command.header.stamp = observations[-1].header.stamp
+        publisher.publish(command)
+        probe.idle(0.1)
 
 
 def test_the_robot_stops_and_the_episode_has_no_score_when_readings_cease(

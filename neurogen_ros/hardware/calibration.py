@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from scipy.optimize import OptimizeResult, least_squares
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.hardware.driver import Driver
+from neurogen_ros.hardware.detached import DetachedDriver
 from neurogen_ros.hardware.samples import SAMPLING_SPEED, Samples, read_table, take_samples
 from neurogen_ros.plants.khepera.infrared import FULLY_LIT
 from neurogen_ros.runs.files import write_whole
@@ -35,7 +35,7 @@ def calibrate(table: Path | None, settings: Calibration) -> str:
     if table and not settings.port:
         samples = read_table(table)
     elif settings.port and not table:
-        driver = Driver(settings.port, settings.baud, SAMPLING_SPEED, command_timeout=0.5)
+        driver = DetachedDriver(settings.port, settings.baud, SAMPLING_SPEED, command_timeout=0.5)
         with contextlib.closing(driver):
             samples = take_samples(driver, settings.robot)
     else:

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 from neurogen_ros.hardware import protocol
 from neurogen_ros.hardware.link import Health, Link, LinkError
-from neurogen_ros.plants.khepera.kinematics import STOPPED, Wheels
-from neurogen_ros.settings.profile import PULSE, SPEED_UNIT
+from neurogen_ros.settings.profile import PULSE, SPEED_UNIT, STOPPED, Wheels
 
 BLIND_LIMIT = 0.45  # s without a reading after which the robot may not move
 _STOP_REPEAT = 0.1  # s between stops until one is acknowledged
@@ -30,7 +29,7 @@ class Driver:
     """A robot that stops on connecting, on closing, and when commands or readings cease.
 
     The robot has no watchdog of its own. Ours is a thread, so that it also works while the caller
-    is waiting for a reply or is stuck elsewhere.
+    is waiting for a reply or is stuck elsewhere. Commands use it through ``DetachedDriver``.
     """
 
     def __init__(self, port: str, baud: int, max_speed: int, command_timeout: float) -> None:
@@ -38,7 +37,7 @@ class Driver:
         self._address, self._max_speed, self._timeout = (port, baud), max_speed, command_timeout
         self._link: Link | None = None
         self._may_be_moving = False
-        self._commanded_at = self._read_at = self._tried_at = -math.inf
+        self._commanded_at = self.read_at = self._tried_at = -math.inf
         self._counters: tuple[tuple[int, ...], float, int] | None = None  # with time and reboots
         self._closed = threading.Event()
         self._connect()
@@ -52,7 +51,7 @@ class Driver:
     @property
     def silence(self) -> float:
         """The age of the last reading, in seconds."""
-        return time.monotonic() - self._read_at
+        return time.monotonic() - self.read_at
 
     def read(self) -> Reading | None:
         """Return fresh values, or None if there are none. This also reconnects."""
@@ -67,7 +66,7 @@ class Driver:
             return None
         travel, seconds = self._travel(counters, counted_at)
         self._counters = counters, counted_at, self.health.reboots
-        self._read_at = counted_at  # the sensors were read no earlier
+        self.read_at = counted_at  # the sensors were read no earlier
         return Reading(proximity, travel, seconds)
 
     def drive(self, wheels: Wheels) -> None:

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.hardware.driver import Driver, Reading
-from neurogen_ros.plants.khepera.kinematics import Odometry, Wheels
+from neurogen_ros.hardware.detached import DetachedDriver
+from neurogen_ros.hardware.driver import Reading
+from neurogen_ros.plants.khepera.kinematics import Odometry
 from neurogen_ros.settings.documents import read_bytes
-from neurogen_ros.settings.profile import FULL_SCALE, SENSORS, Profile
+from neurogen_ros.settings.profile import FULL_SCALE, SENSORS, STOPPED, Profile, Wheels
 
 _log = logging.getLogger(__name__)
 
@@ -71,7 +72,7 @@ def parse_table(text: str, source: str) -> Samples:
     return Samples((first + step * distance) / 1000, -360 * angle / angles, readings * scale)
 
 
-def take_samples(driver: Driver, profile: Profile) -> Samples:
+def take_samples(driver: DetachedDriver, profile: Profile) -> Samples:
     """Back away from a wall that the robot touches and faces, with a full turn at each gap."""
     odometry, rows = Odometry(profile.wheel_separation), []
 
@@ -108,6 +109,6 @@ def take_samples(driver: Driver, profile: Profile) -> Samples:
             go((1, -1), turned)
         else:
             go((-1, 1), lambda: full_turn - turned())
-    driver.stop()
+    driver.drive(STOPPED)
     table = np.array(rows, np.float64)
     return Samples(table[:, 0], table[:, 1], table[:, 2:])

@@ -10,15 +10,17 @@ from typing import Any
 from numpy.typing import NDArray
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.hardware.driver import BLIND_LIMIT, Driver, Reading
+from neurogen_ros.hardware.detached import DetachedDriver
+from neurogen_ros.hardware.driver import BLIND_LIMIT, Reading
 from neurogen_ros.hardware.touch import backing_off, touch
+from neurogen_ros.nodes import topics
 from neurogen_ros.nodes.khepera_view import KheperaView
 from neurogen_ros.nodes.plant import PlantNode
 from neurogen_ros.nodes.requests import Empty
 from neurogen_ros.nodes.services import NotYetError
-from neurogen_ros.plants.khepera.kinematics import STOPPED, Pose, Wheels
+from neurogen_ros.plants.khepera.kinematics import Pose
 from neurogen_ros.runs.champion import Champion
-from neurogen_ros.settings.profile import PERIOD
+from neurogen_ros.settings.profile import PERIOD, STOPPED, Wheels
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.tasks.driving import DrivingTask
 
@@ -45,6 +47,7 @@ class Bridge(PlantNode):
         self._commanded_at = self._due = self._clear_by = 0.0
         self._cleared = False
         self._stamp = 0
+        self._observed: deque[int] = deque(maxlen=topics.DEPTH)  # the latest observations' stamps
         self._readings: deque[float] = deque(maxlen=20)  # their times
         self._trouble = 0
 
@@ -53,7 +56,7 @@ class Bridge(PlantNode):
         settings = self.settings
         assert settings.port
         limits = settings.khepera.max_speed, settings.cmd_vel_timeout
-        self._driver = Driver(settings.port, settings.baud, *limits)
+        self._driver = DetachedDriver(settings.port, settings.baud, *limits)
         with contextlib.closing(self._driver):
             self.serve("continue", Empty, self._continue)
             super().run()
@@ -102,7 +105,10 @@ class Bridge(PlantNode):
         super().begin()
 
     def obey(self, command: tuple[float, ...], stamp: int | None) -> None:
-        """Drive at once."""
+        """Drive at once, unless the command answers an observation that is no longer true."""
+        age = time.time_ns() - stamp if stamp and stamp in self._observed else 0
+        if age > self.settings.cmd_vel_timeout * topics.NANOSECONDS:
+            return
         self._commanded_at = time.monotonic()
         self._drive((int(command[0]), int(command[1])))
 
@@ -114,10 +120,6 @@ class Bridge(PlantNode):
         """Take a reading if one is due. What the robot did not report is not published."""
         if time.monotonic() < self._due:
             return self._due - time.monotonic()
-        reading = self._driver.read()
-        if reading:
-            self._readings.append(time.monotonic())
-            self._take(reading)
         if self.episode.phase == "running" and self.episode.request.scored:
             if self._driver.silence > _LONGEST_GAP:
                 self.end("the robot stopped answering")
@@ -125,6 +127,11 @@ class Bridge(PlantNode):
                 time.monotonic() - self._commanded_at > _LONGEST_GAP + self.settings.cmd_vel_timeout
             ):
                 self.end("the controller stopped answering")
+        if reading := self._driver.read():
+            self._view.odometry.update(*reading.travel, reading.seconds)
+            if self._driver.silence <= BLIND_LIMIT:  # else we were suspended while it came
+                self._readings.append(time.monotonic())
+                self._take(reading)
         self._due = max(self._due + PERIOD, time.monotonic() + _BREATH)
         return self._due - time.monotonic()
 
@@ -147,7 +154,6 @@ class Bridge(PlantNode):
         self._view.show_health(self.now(), *verdict, values)
 
     def _take(self, reading: Reading) -> None:
-        self._view.odometry.update(*reading.travel, reading.seconds)
         stamp, episode = self.now(), self.episode
         if episode.phase == "running":
             if time.monotonic() - self._commanded_at > self.settings.cmd_vel_timeout:
@@ -156,6 +162,7 @@ class Bridge(PlantNode):
             if episode.observations:
                 state = (*self._state_pose(), felt[0], *felt, *reading.travel)
                 self.live.follow(self._commands_sent[-1], state)
+            self._observed.append(stamp)
             self.observe([*map(float, reading.proximity), *felt[1:]], stamp)
         elif episode.phase == "ready" and not self._cleared:
             self._back_off(reading)

@@ -45,13 +45,6 @@ class Graph:
     claim: socket.socket
     settings: Settings
 
-    def on_killed(self, process: Process) -> None:
-        """Do what a node that was killed outright could not: a bridge leaves its robot driving."""
-        if process.executable == "khepera_bridge" and self.settings.port:
-            from neurogen_ros.hardware.driver import stop_robot
-
-            stop_robot(self.settings.port, self.settings.baud)
-
 
 def plan_graph(command: str, subject: str | None, typed: Mapping[str, str]) -> Graph:
     """Check everything that can be checked before a node starts, and describe the nodes.

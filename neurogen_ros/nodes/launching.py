@@ -47,8 +47,6 @@ def launch_description(command: str, subject: str, **defaults: str) -> LaunchDes
 
 def _node(graph: Graph, process: Process) -> Node:
     def on_exit(event: Any, context: LaunchContext) -> Shutdown | None:
-        if event.returncode < 0:
-            graph.on_killed(process)
         if context.is_shutdown or process.package != PACKAGE:
             return None
         if process is graph.leader and event.returncode == 0:

@@ -69,5 +69,3 @@ def _end(graph: Graph, children: dict[Process, subprocess.Popen[bytes]]) -> None
         except subprocess.TimeoutExpired:
             child.kill()
             child.wait()
-        if child.returncode < 0:
-            graph.on_killed(process)

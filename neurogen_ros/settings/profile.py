@@ -15,6 +15,9 @@ SPEED_UNIT = 0.008  # m/s for each unit of wheel speed
 PULSE = 0.00008  # m for each count of a wheel's encoder
 PERIOD = 0.1  # s for each control step
 
+Wheels = tuple[int, int]  # left and right, in units of speed
+STOPPED: Wheels = (0, 0)
+
 
 class Sensor(Model):
     """One infrared sensor, which looks outwards from the rim.

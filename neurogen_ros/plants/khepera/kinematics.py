@@ -3,10 +3,7 @@
 import math
 from typing import NamedTuple
 
-from neurogen_ros.settings.profile import SPEED_UNIT
-
-Wheels = tuple[int, int]  # left and right, in units of 8 mm/s
-STOPPED: Wheels = (0, 0)
+from neurogen_ros.settings.profile import SPEED_UNIT, STOPPED, Wheels
 
 
 class Pose(NamedTuple):
