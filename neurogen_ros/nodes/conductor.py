@@ -1,6 +1,8 @@
 """Run episodes on other nodes: in batches by one service, or one at a time over topics."""
 
 import logging
+import math
+import os
 import select
 import sys
 import time
@@ -14,6 +16,7 @@ from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.network import Network
 from neurogen_ros.nodes import services, topics
 from neurogen_ros.nodes.base import IDLE, NeurogenNode
+from neurogen_ros.nodes.graph import PARENT_VARIABLE
 from neurogen_ros.nodes.requests import (
     Empty,
     Evaluate,
@@ -30,7 +33,7 @@ from neurogen_ros.tasks.base import Outcomes, Trials
 _log = logging.getLogger(__name__)
 
 TRIES = 3
-STARTING_TIME = 120.0  # s for a node to appear at first, which includes compiling
+STARTING_TIME = 120.0  # s for a node to appear at first, if no graph watches over it
 RETURNING_TIME = 20.0  # s for it to come back
 REPLY_TIME = 3.0  # s
 STALL_TIME = 3.0  # s without a step, beyond the pace
@@ -111,6 +114,10 @@ class Conductor:
         named = Named(episode=uuid.uuid4().hex)
         request = request.model_copy(update={**dict(named), "experiment": self._experiment})
         if self._settings.record:
+            # The recorder needs the others' topics, which they offer once they have compiled.
+            self.call("plant/status", Empty())
+            if network:
+                self.call("controller/status", Empty())
             self.call("recorder/sync", Named())
         since = self.call("plant/reset", request)["since"]
         if network:
@@ -148,8 +155,10 @@ class Conductor:
                 time.sleep(IDLE if error.patient else 0.01)
 
     def _exchange(self, service: str, values: Model, timeout: float) -> Any:
-        patience = RETURNING_TIME if service in self._clients else STARTING_TIME
+        patience = RETURNING_TIME
         if service not in self._clients:
+            # Compiling takes as long as the machine needs, and a graph ends if a node dies.
+            patience = math.inf if PARENT_VARIABLE in os.environ else STARTING_TIME
             self._clients[service] = self.node.create_client(services.Service, service)
         client, request = self._clients[service], services.encode_request(values)
         for _ in range(TRIES):
