@@ -1,6 +1,7 @@
 """Compile kernels once, into a cache that is writable and never stale."""
 
 import atexit
+import contextlib
 import hashlib
 import logging
 import os
@@ -13,7 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
@@ -26,12 +27,14 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 def kernel(function: FunctionT) -> FunctionT:
     """Compile a function that Python calls, and keep it on disk."""
+    compiled = numba.njit(**_OPTIONS)(function)
     users_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = cache_folder()  # numba reads this as it decorates
+    numba.config.CACHE_DIR = cache_folder()  # a cache reads this as it is made
     try:
-        return cast(FunctionT, numba.njit(cache=True, **_OPTIONS)(function))
+        compiled._cache = _DispensableCache(function)
     finally:
         numba.config.CACHE_DIR = users_folder
+    return cast(FunctionT, compiled)
 
 
 def inlined(function: FunctionT) -> FunctionT:
@@ -65,6 +68,31 @@ def cache_folder() -> str:
         folder = tempfile.mkdtemp(prefix="neurogen_ros-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return folder
+
+
+class _DispensableCache(caching.FunctionCache):
+    """A cache whose damaged file or full disk costs only a compilation."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except Exception:  # unpickling has many errors for a file that is cut short
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        try:
+            super().save_overload(signature, result)
+        except Exception as error:  # or the index is damaged, and could not be replaced
+            _report_unsaved(getattr(error, "strerror", "a file there is damaged"))
+
+
+@cache
+def _report_unsaved(reason: str) -> None:
+    logging.getLogger(__name__).warning(
+        "Cannot write to %s (%s), so the next start will compile again.", cache_folder(), reason
+    )
 
 
 class _Announcer(event.Listener):
