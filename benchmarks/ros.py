@@ -42,7 +42,7 @@ def service():
 def bag_topic(folder, topic):
     """Yield (time of publishing, message) from a bag."""
     store = get_typestore(Stores.ROS2_JAZZY)
-    with Path(folder, "bag", "bag.mcap").open("rb") as file:
+    with Path(folder, "bag", "bag_0.mcap").open("rb") as file:
         for schema, _, message in make_reader(file).iter_messages([topic]):
             yield message.log_time / 1e9, store.deserialize_cdr(message.data, schema.name)
 

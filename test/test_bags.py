@@ -2,13 +2,15 @@
 
 import json
 import math
+import resource
+import shutil
 from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
-from helpers import TINY, neurogen, path_of, wait_until
+from helpers import FIXTURES, TINY, neurogen, path_of, wait_until
 from mcap.reader import make_reader
 from rclpy.serialization import deserialize_message, serialize_message
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -25,7 +27,7 @@ STORE = get_typestore(Stores.ROS2_JAZZY)
 
 def contents(bag):
     messages = defaultdict(list)
-    with Path(bag, "bag.mcap").open("rb") as file:
+    with Path(bag, "bag_0.mcap").open("rb") as file:
         for _, channel, message in make_reader(file, validate_crcs=True).iter_messages():
             messages[channel.topic.split("/", 2)[2]].append(message.data)
     return messages
@@ -70,6 +72,7 @@ def test_a_lockstep_bag_holds_every_step_once_and_the_local_routes_poses(namespa
         "rosbag2_bagfile_information"
     ]
     assert (metadata["version"], metadata["storage_identifier"]) == (9, "mcap")
+    assert metadata["relative_file_paths"] == ["bag_0.mcap"]  # as `ros2 bag reindex` seeks it
     assert metadata["message_count"] == sum(map(len, messages.values()))
     assert {
         "duration",
@@ -104,7 +107,7 @@ def test_an_evolve_run_records_its_improving_champions(namespace, experiment):
 
 def test_a_killed_recorders_bag_can_be_drawn(namespace, spawn):
     run = spawn("run", "speed:=3", "record:=true", "out:=run", f"namespace:={namespace}")
-    file = Path("run/bag/bag.mcap")
+    file = Path("run/bag/bag_0.mcap")
     wait_until(lambda: file.exists() and file.stat().st_size > 100_000)
     run.node("recorder").kill()
     assert "recorder was killed" in run.refusal()
@@ -114,9 +117,25 @@ def test_a_killed_recorders_bag_can_be_drawn(namespace, spawn):
     assert "from the true state" in write_report(Path("run/bag")).read_text()
 
 
+def test_a_full_disk_names_the_bags_file(namespace, spawn):
+    def cap_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))
+
+    keys = "speed:=0", "record:=true", "out:=run", f"namespace:={namespace}"
+    run = spawn("run", *keys, preexec_fn=cap_files).finish(1)
+    assert "error: cannot write run/bag/bag_0.mcap: File too large" in run.stderr
+
+
+def test_a_bag_of_format_1_is_still_drawn():
+    shutil.copytree(FIXTURES / "format1" / "bag", "bag")
+    page = write_report(Path("bag")).read_text()
+    assert "1 of 1 episodes, from the true state" in page
+    assert "<td>4</td><td>0.3</td>" in page
+
+
 def test_ctrl_c_closes_the_bag(namespace, spawn):
     run = spawn("run", "speed:=3", "record:=true", "out:=run", f"namespace:={namespace}")
-    file = Path("run/bag/bag.mcap")
+    file = Path("run/bag/bag_0.mcap")
     wait_until(lambda: file.exists() and file.stat().st_size > 100_000)
     run.ctrl_c()
     run.finish()

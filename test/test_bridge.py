@@ -38,7 +38,7 @@ def test_a_champion_drives_through_faults_and_no_false_reading_is_published(
     assert run.result().items() >= {"steps": 80, "position": "odometry"}.items()
     sent = iter(entry["reply"] for entry in robot.wire())
     # From the bag, because the run waits for its recorder but not for a listener like ours.
-    with Path("run/bag/bag.mcap").open("rb") as file:
+    with Path("run/bag/bag_0.mcap").open("rb") as file:
         recorded = make_reader(file).iter_messages([f"{namespace}/observation"])
         observations = [deserialize_message(m.data, topics.OBSERVATION.type) for *_, m in recorded]
     assert len(observations) == 80

@@ -17,6 +17,7 @@ from typing import IO
 from neurogen_ros.hardware import protocol
 from neurogen_ros.hardware.firmware import TICK, Firmware
 from neurogen_ros.process import deferred_signals
+from neurogen_ros.runs.files import writing
 from neurogen_ros.settings.shipped import user_path
 from neurogen_ros.settings.tools import Emulation, Faults
 
@@ -143,7 +144,10 @@ def emulate(settings: Emulation) -> None:
     """Print the path, serve until the time is up or Ctrl-C, and print how the robot fared."""
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="neurogen_ros-")))
-        log = stack.enter_context(user_path(settings.log).open("x")) if settings.log else None
+        log = None
+        if settings.log:
+            stack.enter_context(writing(user_path(settings.log)))
+            log = stack.enter_context(user_path(settings.log).open("x"))
         emulator = Emulator(settings, folder, log)
         end = time.monotonic() + (settings.duration or math.inf)
         stopping = deferred_signals()

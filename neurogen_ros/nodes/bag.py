@@ -3,7 +3,7 @@
 import itertools
 import time
 from pathlib import Path
-from typing import Any, Final
+from typing import Any, Final, cast
 
 from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer
@@ -15,18 +15,27 @@ _METADATA_VERSION: Final = 9  # Jazzy's
 _FLUSH_PERIOD = 1.0  # s: the most that a killed recorder loses
 
 
-class BagWriter:
-    """A new bag in a folder: ``bag``, or ``bag2`` and so on if that is taken."""
+def new_bag_path(folder: Path) -> Path:
+    """Return ``bag`` in a folder, or ``bag2`` and so on if that is taken."""
+    names = (f"bag{number if number > 1 else ''}" for number in itertools.count(1))
+    return next(folder / name for name in names if not (folder / name).exists())
 
-    def __init__(self, folder: Path) -> None:
-        names = (f"bag{number if number > 1 else ''}" for number in itertools.count(1))
-        self.path = next(folder / name for name in names if not (folder / name).exists())
+
+def storage_file(bag: Path) -> Path:
+    """Return a bag's file of messages, under the only name that ``ros2 bag reindex`` finds."""
+    return bag / f"{bag.name}_0.mcap"
+
+
+class BagWriter:
+    """A new bag."""
+
+    def __init__(self, path: Path) -> None:
         self._store = get_typestore(Stores.ROS2_JAZZY)
-        self._writer = Writer(
-            self.path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP
-        )
+        self._writer = Writer(path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP)
         self._writer.set_custom_data("neurogen_ros", __version__)
         self._writer.open()
+        self._storage = cast(Any, self._writer.storage)
+        self._storage.path = self._storage.path.rename(storage_file(path))
         self._connections: dict[str, interfaces.Connection] = {}
         self._flushed_at, self._unflushed = time.monotonic(), False
 
@@ -56,10 +65,9 @@ class BagWriter:
     def flush_if_due(self) -> None:
         """End the chunk now and then; the library would hold a megabyte in memory."""
         if self._unflushed and time.monotonic() - self._flushed_at > _FLUSH_PERIOD:
-            storage: Any = self._writer.storage
-            if storage.chunk.bio.tell():
-                storage.close_chunk()
-            storage.bio.flush()
+            if self._storage.chunk.bio.tell():
+                self._storage.close_chunk()
+            self._storage.bio.flush()
             self._flushed_at, self._unflushed = time.monotonic(), False
 
     def close(self) -> None:

@@ -8,13 +8,14 @@ from typing import Any
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes import frames, topics
-from neurogen_ros.nodes.bag import BagWriter
+from neurogen_ros.nodes.bag import BagWriter, new_bag_path, storage_file
 from neurogen_ros.nodes.base import NeurogenNode
 from neurogen_ros.nodes.requests import Named
 from neurogen_ros.nodes.services import NotYetError
 from neurogen_ros.plants.khepera.kinematics import Pose
 from neurogen_ros.process import deferred_signals
 from neurogen_ros.runs.champion import Champion
+from neurogen_ros.runs.files import writing
 from neurogen_ros.settings.schema import Settings
 
 _log = logging.getLogger(__name__)
@@ -49,8 +50,9 @@ class Recorder(NeurogenNode):
 
     def run(self) -> None:
         """Record until interrupted, then take in what is still on its way and close the bag."""
-        with contextlib.closing(BagWriter(self._folder)) as self._bag:
-            _log.info("Recording to %s", self._bag.path)
+        path = new_bag_path(self._folder)
+        with writing(storage_file(path)), contextlib.closing(BagWriter(path)) as self._bag:
+            _log.info("Recording to %s", path)
             for topic, subscription in self._sources.items():
                 self._bag.add(subscription.topic_name, topic.type_name, latched=topic.latched)
             if self.settings.robot:

@@ -1,11 +1,12 @@
 """Write files so that a crash or a full disk leaves the old one whole, and claim folders."""
 
+import contextlib
 import fcntl
 import itertools
 import json
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,19 +14,28 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.settings.documents import FORMAT
 
 
+@contextlib.contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Name the file if writing it fails, as the system's error does not."""
+    try:
+        yield
+    except OSError as error:
+        raise NeurogenError(f"cannot write {path}: {error.strerror}") from None
+
+
 def write_whole(path: Path, text: str) -> None:
     """Replace a file in one step."""
     partial = path.with_name(f".{path.name}.partial")
-    try:
+    with writing(path):
         partial.unlink(missing_ok=True)
-        with partial.open("x", encoding="utf-8", newline="") as file:
-            file.write(text)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    except OSError as error:
-        partial.unlink(missing_ok=True)
-        raise NeurogenError(f"cannot write {path}: {error.strerror}") from None
+        try:
+            with partial.open("x", encoding="utf-8", newline="") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(file.fileno())
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
 
 
 def json_text(data: dict[str, Any], depth: int = 2) -> str:
