@@ -10,9 +10,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from neurogen_ros.dependencies import not_installed, require_libraries
 from neurogen_ros.errors import NeurogenError
 
 INTERRUPTED = 130
+# Started through this, a program hears Ctrl-C only once ``run_program`` is ready for it. Before
+# that, Python would answer with a traceback.
+HOLD_INTERRUPTS = ("env", "--block-signal=INT")
+_UNHEARD = 128 + signal.SIGPIPE
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
 _REPEAT = 0.2  # s
 
@@ -36,24 +41,31 @@ def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTE
         if first or (number == signal.SIGALRM and sys.exception() is None):
             raise KeyboardInterrupt
 
-    _handle_signals(on_signal)
+    _open_closed_streams()
     sys.unraisablehook = lambda lost: None if signalled.raised else sys.__unraisablehook__(lost)
     # Our matrices are tiny, and BLAS's idle threads spin on the cores that the workers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _log_plainly()
     try:
+        _handle_signals(on_signal)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+        require_libraries()
         status = main() or 0
+        sys.stdout.flush()
         deferred_signals()
     except BaseException as error:
         deferred_signals()
         if signalled.raised:  # whatever a library turned the interrupt into
             status = interrupted
-        elif isinstance(error, NeurogenError | OSError | MemoryError):
+        elif isinstance(error, BrokenPipeError):  # as under `| head`
+            status = _UNHEARD
+        elif isinstance(error, NeurogenError | OSError | MemoryError | ImportError):
             status = 1
             print(f"error: {_one_line(error)}", file=sys.stderr)
         else:
             raise
     _handle_signals(signal.SIG_IGN)  # Python drops its own handlers as it shuts down
+    _drop_unwritable_output()
     sys.exit(status)
 
 
@@ -82,6 +94,23 @@ def end_with(parent: int, number: int = signal.SIGTERM) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def _open_closed_streams() -> None:
+    """Fill their places, or the next file to be opened would get what is printed."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+            os.set_inheritable(getattr(sys, name).fileno(), True)
+
+
+def _drop_unwritable_output() -> None:
+    """Keep Python from failing at it once more as it shuts down."""
+    for stream in sys.stdout, sys.stderr:
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
 def _log_plainly() -> None:
     logger = logging.getLogger("neurogen_ros")
     logger.addHandler(logging.StreamHandler())
@@ -91,6 +120,8 @@ def _log_plainly() -> None:
 
 def _one_line(error: BaseException) -> str:
     text = str(error) or "out of memory"
-    if isinstance(error, OSError) and error.strerror:
+    if isinstance(error, ImportError):  # a library is there, but too old or in part
+        text = str(not_installed(text))
+    elif isinstance(error, OSError) and error.strerror:
         text = ": ".join(filter(None, (str(error.filename or ""), error.strerror)))
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
