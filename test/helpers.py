@@ -47,11 +47,11 @@ def wait_until(condition, seconds=PATIENCE):
 class Program:
     """``neurogen`` with some arguments, or one node, as a process of its own."""
 
-    def __init__(self, name, *arguments, **options):
+    def __init__(self, name, *arguments, prefix=(), **options):
         module = "neurogen_ros.nodes.main" if name in NODES else "neurogen_ros.cli"
         self._out, self._err = (Path(tempfile.mkstemp(dir=".", prefix=".log")[1]) for _ in range(2))
         with self._out.open("w") as out, self._err.open("w") as err:
-            command = [sys.executable, "-m", module, name, *map(str, arguments)]
+            command = [*prefix, sys.executable, "-m", module, name, *map(str, arguments)]
             self.process = subprocess.Popen(
                 command,
                 stdin=subprocess.DEVNULL,

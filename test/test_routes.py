@@ -1,12 +1,17 @@
 """The real nodes, as separate processes, give exactly what the local route gives."""
 
+import re
 import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 import rclpy
 from helpers import (
+    PATIENCE,
     TINY,
     gone,
     kept,
@@ -84,7 +89,7 @@ def test_whole_runs_agree_and_leave_no_node_behind(experiment, namespace, spawn)
         run.node("controller")
         nodes = run.children()
         assert "Run it with: neurogen run" in run.finish().stdout
-        assert f"Namespace {namespace}, discovery localhost" in run.stderr
+        assert re.search(f"Namespace {namespace}, .*, open to this host alone", run.stderr)
         assert ("Drove the champion over topics" in run.stderr) == (route == "service")
         assert kept(route) == expected
         assert gone(nodes)
@@ -131,6 +136,23 @@ def test_a_hung_node_is_an_error_and_never_a_fitness(conduct, victim, monkeypatc
     programs[victim].process.send_signal(signal.SIGSTOP)
     with pytest.raises(NeurogenError, match="the node hangs"):
         leader.scored(network, trials, 0, "")
+
+
+def test_recording_waits_for_a_plant_that_is_slow_to_start(namespace, spawn):
+    code = (
+        "from neurogen_ros.nodes import conductor, main; conductor.RETURNING_TIME = 1.5;"
+        "import sys; main.main(sys.argv[1:])"
+    )
+    keys = pairs({"namespace": namespace, "record": True, "out": "run", "autostart": False})
+    keys += ["champion:=maze", "duration:=1", "speed:=0"]
+    command = [sys.executable, "-c", code, "runner", *keys]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as runner:
+        for name in "recorder", "controller":
+            spawn(name, *keys)
+        wait_until(Path("run/bag").exists)
+        time.sleep(3)
+        spawn("khepera_sim", *keys)
+        assert '"steps": 10' in runner.communicate(timeout=PATIENCE)[0]
 
 
 @pytest.mark.parametrize("blow", ["ctrl-c", "plant dies", "parent dies"])

@@ -11,8 +11,10 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes import services
-from neurogen_ros.nodes.graph import discovery_environment
+from neurogen_ros.nodes.discovery import discovery_environment
+from neurogen_ros.nodes.parameters import parameter_overrides
 from neurogen_ros.nodes.topics import Topic
 from neurogen_ros.runs.champion import Champion, load_champion
 from neurogen_ros.settings.documents import ModelT
@@ -20,6 +22,8 @@ from neurogen_ros.settings.loading import flatten, load_settings, parse_pairs
 from neurogen_ros.settings.schema import Settings
 
 IDLE = 0.1  # s that a node with nothing due waits for a message
+# Ours would be empty, and ROS does not start without a home folder that it can write them to.
+_NO_LOG_FILE = ("--ros-args", "--disable-external-lib-logs", "--")
 
 
 class NeurogenNode(Node):
@@ -42,16 +46,19 @@ class NeurogenNode(Node):
     def main(cls, arguments: list[str]) -> None:
         """Load the settings, then start ROS, run the node and clean up."""
         split = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
-        ros_arguments = [cls.NAME, *arguments[split:]]
-        typed = _parameters(cls.NAME, ros_arguments) | parse_pairs(arguments[:split])
+        ros_arguments = [cls.NAME, *_NO_LOG_FILE, *arguments[split:]]
+        typed = parameter_overrides(ros_arguments) | parse_pairs(arguments[:split])
         champion = None
         if "champion" in typed or cls.NEEDS_CHAMPION:
             champion = load_champion(typed.pop("champion", None), typed)
         settings = (
             champion.settings if champion else load_settings(typed.pop("experiment", None), typed)
         )
-        os.environ.update(discovery_environment(settings))
-        rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
+        os.environ.update(discovery_environment(settings.discovery))
+        try:
+            rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise NeurogenError(f"ROS cannot start with these arguments: {error}") from None
         try:
             cls(settings, champion).run()
         finally:
@@ -91,27 +98,3 @@ class NeurogenNode(Node):
             f"{self.NAME}/{name}",
             lambda request, response: services.respond(request, response, model, handler),
         )
-
-
-def _parameters(name: str, ros_arguments: list[str]) -> dict[str, Any]:
-    """Return ROS parameter overrides, through a node that cannot yet be seen from other hosts."""
-    if not {"-p", "--param", "--params-file"} & set(ros_arguments):
-        return {}
-    os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-    context = rclpy.Context()
-    context.init(ros_arguments, initialize_logging=False)
-    node = Node(
-        name,
-        context=context,
-        enable_rosout=False,
-        automatically_declare_parameters_from_overrides=True,
-    )
-    overrides = node.get_parameters_by_prefix("")
-    node.destroy_node()
-    context.shutdown()
-    # As text, so that 1 serves for 1.0 and the schema alone decides the type.
-    return {
-        key: parameter.value if isinstance(parameter.value, list) else str(parameter.value)
-        for key, parameter in overrides.items()
-        if key not in ("use_sim_time", "start_type_description_service")
-    }

@@ -11,7 +11,8 @@ from neurogen_ros.api import add_report
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.nodes.base import NeurogenNode
 from neurogen_ros.nodes.conductor import Conductor
-from neurogen_ros.nodes.graph import LAUNCHED_VARIABLE, announce
+from neurogen_ros.nodes.discovery import announce
+from neurogen_ros.nodes.graph import LAUNCHED_VARIABLE
 from neurogen_ros.nodes.requests import Empty, Reset
 from neurogen_ros.runs import scoring
 from neurogen_ros.runs.champion import Champion

@@ -16,7 +16,8 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes import topics
 from neurogen_ros.nodes.base import IDLE, NeurogenNode
 from neurogen_ros.nodes.commands import Commands
-from neurogen_ros.nodes.graph import PARENT_VARIABLE, announce, claim_namespace, namespace_taken
+from neurogen_ros.nodes.discovery import announce
+from neurogen_ros.nodes.graph import PARENT_VARIABLE, claim_namespace, namespace_taken
 from neurogen_ros.nodes.requests import Empty, Named, OnTrials, Reset, fingerprint
 from neurogen_ros.nodes.services import NotYetError
 from neurogen_ros.runs.champion import Champion
