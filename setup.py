@@ -1,5 +1,7 @@
 """Builds with colcon, as an ament_python package, and installs with pip."""
 
+import os
+import sys
 from pathlib import Path
 
 from setuptools import find_packages, setup
@@ -17,6 +19,12 @@ NODES = (
 )
 SHARED = ("launch", "config", "config/champions", "config/robots", "config/studies", "worlds")
 
+# colcon runs on the system's Python, and setuptools makes executables for `sys.executable`.
+# Ours need the Python that `make setup` gave our libraries, whichever shell starts them.
+VENV_PYTHON = Path(__file__).resolve().parent / f".venv-{os.environ.get('ROS_DISTRO')}/bin/python"
+if VENV_PYTHON.exists():
+    sys.executable = str(VENV_PYTHON)
+
 setup(
     name=NAME,
     version="0.1.0",
@@ -31,18 +39,22 @@ setup(
         *((f"share/{NAME}/{name}", [*map(str, Path(name).glob("*.*"))]) for name in SHARED),
     ],
     install_requires=[
-        "cmaes>=0.12",
+        # We use private parts of these four, so each has the oldest and newest that were tested.
+        "cmaes>=0.12,<0.14",
+        "llvmlite>=0.44,<0.51",
+        "numba>=0.61,<0.69",
+        "rosbags>=0.11.9,<0.12",
+        # numba cannot be imported beside an older one, such as Ubuntu 24.04's.
+        "coverage>=7.6.1",
         "jinja2>=3.1",
         "matplotlib>=3.8",
         "mcap>=1.2",
-        "numba>=0.61",
         "numpy>=1.26",
         "pillow>=10.1",
         "platformdirs>=3",
         "pydantic>=2.11",
         "pyserial>=3.5",
         "pyyaml>=6",
-        "rosbags>=0.11.9,<0.12",
         "scipy>=1.11",
         "shapely>=2.1",
         "tqdm>=4.66",
@@ -52,9 +64,13 @@ setup(
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
         "cluster": ["distributed>=2024.8"],
         "test": [
+            "colcon-core",
+            "colcon-package-selection",
+            "colcon-recursive-crawl",
+            "colcon-ros",
             "gymnasium",
             "hypothesis",
-            "mypy",
+            "mypy>=1.15",
             "psutil",
             "pytest",
             "pytest-xdist",
@@ -65,6 +81,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"neurogen = {NAME}.cli:main",
+            f"neurogen_planner = {NAME}.nodes.planner:main",
             *(f"{node} = {NAME}.nodes.main:main" for node in NODES),
         ]
     },

@@ -6,4 +6,4 @@ from neurogen_ros.nodes.launching import launch_description
 
 def generate_launch_description() -> LaunchDescription:
     """Take ``experiment:=NAME`` and any key of the schema."""
-    return launch_description("evolve", "experiment", evaluation="service")
+    return launch_description("evolve")

@@ -6,4 +6,4 @@ from neurogen_ros.nodes.launching import launch_description
 
 def generate_launch_description() -> LaunchDescription:
     """Take ``champion:=FILE`` and any key of the schema."""
-    return launch_description("run", "champion")
+    return launch_description("run")

@@ -140,7 +140,7 @@ def _required(subject: str | None, what: str) -> str:
 
 
 def _with_nodes(command: str, subject: str | None, pairs: Pairs) -> int:
-    from neurogen_ros.nodes.graph import plan_graph
+    from neurogen_ros.nodes.planning import plan_graph
     from neurogen_ros.nodes.supervisor import supervise
 
     return supervise(plan_graph(command, subject, pairs))

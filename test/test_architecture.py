@@ -13,6 +13,7 @@ import pytest
 from helpers import ROOT
 
 import neurogen_ros
+from neurogen_ros import dependencies
 from neurogen_ros.encodings import ENCODINGS
 from neurogen_ros.nodes.main import NODES
 from neurogen_ros.search import SEARCHES
@@ -22,7 +23,17 @@ from neurogen_ros.tasks import TASKS
 
 PACKAGE = ROOT / "neurogen_ros"
 LAYERS = [
-    *("errors", "process", "settings", "compiled", "network", "encodings", "plants", "tasks"),
+    *(
+        "errors",
+        "dependencies",
+        "process",
+        "settings",
+        "compiled",
+        "network",
+        "encodings",
+        "plants",
+        "tasks",
+    ),
     *("search", "runs", "report", "hardware", "api", "nodes", "cli"),
 ]
 MODULES = [path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py"]
@@ -73,6 +84,31 @@ def test_the_settings_need_no_numba():
     assert python(code) == "False\n"
 
 
+def test_the_launch_files_import_only_what_the_systems_python_has():
+    ros = {"launch", "launch_ros", "ament_index_python"}
+    waiting, seen = [*(ROOT / "launch").glob("*.py")], set()
+    while waiting:
+        seen.add(path := waiting.pop())
+        for name in imports_of(path):
+            if name[0] == "neurogen_ros":
+                waiting += {ROOT.joinpath(*name).with_suffix(".py")} - seen
+            else:
+                assert name[0] in ros | sys.stdlib_module_names, path
+    assert PACKAGE / "nodes" / "launch_plan.py" in seen
+
+
+def test_every_library_is_declared_and_those_whose_private_parts_we_use_are_bounded():
+    declared = (ROOT / "setup.py").read_text()
+    imported = {name[0] for path in MODULES for name in imports_of(path)} - sys.stdlib_module_names
+    ros = r"rcl\w+|launch\w*|ament\w+|\w+_(msgs|interfaces)"
+    libraries = {name for name in imported if not re.fullmatch(ros, name)}
+    assert libraries - {"neurogen_ros", "distributed"} == set(dependencies.MODULES)
+    for module in dependencies.MODULES:
+        name = {"PIL": "pillow", "yaml": "pyyaml", "serial": "pyserial"}.get(module, module)
+        bound = r",<[\d.]+" if name in ("numba", "llvmlite", "rosbags", "cmaes") else ""
+        assert re.search(rf'"{name}>=[\d.]+{bound}"', declared), name
+
+
 def test_a_change_to_any_kernels_source_moves_the_cache():
     shutil.copytree(PACKAGE, "neurogen_ros")
     code = "from neurogen_ros.compiled.cache import cache_folder; print(cache_folder())"
@@ -87,7 +123,7 @@ def test_a_change_to_any_kernels_source_moves_the_cache():
         layer_of(path)
         for path in MODULES
         if re.search(r"^@(kernel|inlined)", path.read_text(), re.M)
-    } <= set(LAYERS[2:8])
+    } <= set(LAYERS[3:9])
 
 
 @pytest.mark.parametrize(

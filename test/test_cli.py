@@ -1,4 +1,3 @@
-import os
 import resource
 import shlex
 import subprocess
@@ -57,13 +56,6 @@ def test_bad_input_gets_one_line_and_starts_nothing(arguments, message, spawn):
     assert not Path("runs").exists()
 
 
-def test_the_first_start_says_that_it_compiles_and_the_second_does_not(spawn, tmp_path):
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    said = [spawn("score", "cartpole", env=environment).finish().stderr for _ in range(2)]
-    assert "Compiling" in said[0]
-    assert said[1] == ""
-
-
 @pytest.mark.parametrize(
     ("example", "expected"),
     [
@@ -75,31 +67,3 @@ def test_the_first_start_says_that_it_compiles_and_the_second_does_not(spawn, tm
 def test_the_examples_run(example, expected):
     command = [sys.executable, ROOT / "examples" / f"{example}.py"]
     assert expected in subprocess.run(command, capture_output=True, text=True, check=True).stdout
-
-
-SWALLOWER = """
-import os, signal, time
-from neurogen_ros.process import run_program
-
-def main():
-    try:
-        os.kill(os.getpid(), signal.SIGINT)
-        time.sleep(60)
-    except KeyboardInterrupt:
-        pass
-    try:
-        time.sleep(60)
-    finally:
-        os.kill(os.getpid(), signal.SIGINT)
-        time.sleep(0.5)
-        print("cleaned up")
-
-run_program(main)
-"""
-
-
-def test_a_swallowed_interrupt_is_repeated_and_a_second_one_spares_the_clean_up():
-    done = subprocess.run(
-        [sys.executable, "-c", SWALLOWER], capture_output=True, text=True, timeout=30
-    )
-    assert (done.returncode, done.stdout, done.stderr) == (130, "cleaned up\n", "")

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+from neurogen_ros.nodes.graph import PARENT_VARIABLE
 from neurogen_ros.process import INTERRUPTED, end_with, run_program
 
 # executable: (module, class).
@@ -33,8 +34,6 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     module, name = NODES[executable]
 
     def run() -> None:
-        from neurogen_ros.nodes.graph import PARENT_VARIABLE
-
         if parent := os.environ.get(PARENT_VARIABLE):
             end_with(int(parent))
         getattr(importlib.import_module(f"neurogen_ros.nodes.{module}"), name).main(rest)

@@ -8,9 +8,9 @@ import sys
 import time
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes.graph import PACKAGE, Graph, Process
+from neurogen_ros.nodes.graph import PACKAGE, PARENT_VARIABLE, Graph, Process, claim_namespace
 from neurogen_ros.nodes.main import interrupted_status
-from neurogen_ros.process import deferred_signals
+from neurogen_ros.process import HOLD_INTERRUPTS, deferred_signals
 
 _GRACE = 1.5  # s between asking the nodes to end and killing them
 
@@ -18,23 +18,23 @@ _GRACE = 1.5  # s between asking the nodes to end and killing them
 def supervise(graph: Graph) -> int:
     """Run the nodes until the leader ends, leave none behind, and return the leader's status."""
     children: dict[Process, subprocess.Popen[bytes]] = {}
-    environment = os.environ | graph.environment
-    try:
-        for process in (graph.leader, *graph.others):
-            children[process] = subprocess.Popen(_command(process), env=environment)
-        with contextlib.suppress(KeyboardInterrupt):
-            _wait(graph, children)
-    finally:
-        deferred_signals()
-        _end(graph, children)
-        graph.claim.close()
+    with claim_namespace(graph.namespace):
+        try:
+            for process in (graph.leader, *graph.others):
+                environment = os.environ | {PARENT_VARIABLE: str(os.getpid())} | process.environment
+                children[process] = subprocess.Popen(_command(process), env=environment)
+            with contextlib.suppress(KeyboardInterrupt):
+                _wait(graph, children)
+        finally:
+            deferred_signals()
+            _end(graph, children)
     status = children[graph.leader].returncode
     # Below zero, it was interrupted and then too slow to end.
     return status if status >= 0 else interrupted_status(graph.leader.executable)
 
 
 def _command(process: Process) -> list[str]:
-    module = [sys.executable, "-P", "-m", f"{PACKAGE}.nodes.main"]
+    module = [*HOLD_INTERRUPTS, sys.executable, "-P", "-m", f"{PACKAGE}.nodes.main"]
     return [*module * (process.package == PACKAGE), process.executable, *process.arguments]
 
 

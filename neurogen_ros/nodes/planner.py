@@ -1,0 +1,47 @@
+"""The ``neurogen_planner`` executable, which does for a launch file what needs our libraries.
+
+``neurogen_planner COMMAND --describe`` prints the meaning of each argument, and
+``neurogen_planner COMMAND key:=value ...`` the graph of nodes, as JSON.
+"""
+
+import json
+import sys
+from typing import NoReturn
+
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.process import run_program
+
+_SUBJECTS = {"evolve": "experiment", "run": "champion"}
+_DEFAULTS = {"evolve": {"evaluation": "service"}, "run": {}}  # in simulation
+
+
+def main() -> NoReturn:
+    """Answer the request in the arguments."""
+    run_program(lambda: print(_answer(*sys.argv[1:] or [""])))
+
+
+def _answer(command: str, *arguments: str) -> str:
+    if command not in _SUBJECTS:
+        raise NeurogenError("this serves the launch files; use ros2 launch, or neurogen")
+    return _meanings(command) if arguments == ("--describe",) else _graph(command, arguments)
+
+
+def _meanings(command: str) -> str:
+    from neurogen_ros.settings.manual import keys_of, shipped_line
+
+    meanings = {_SUBJECTS[command]: f"A name or a file (default: maze). {shipped_line(command)[0]}"}
+    for key in keys_of(command):
+        usual = _DEFAULTS[command].get(key.name, key.default)
+        meanings[key.name] = key.meaning + (f" Unless a file sets it: {usual}." if usual else "")
+    return json.dumps(meanings)
+
+
+def _graph(command: str, arguments: tuple[str, ...]) -> str:
+    from neurogen_ros.nodes.planning import plan_graph
+    from neurogen_ros.settings.loading import parse_pairs, refuse_foreign_keys
+
+    typed = parse_pairs(arguments)
+    if typed.get("plant") != "hardware":
+        typed = _DEFAULTS[command] | typed
+    refuse_foreign_keys(command, typed)
+    return plan_graph(command, typed.pop(_SUBJECTS[command], None), typed).to_json()
