@@ -16,19 +16,21 @@ BIN := $(VENV)/bin
 # PyPI's rclpy sets this once it has found its libraries; another venv's Python must not see it.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 
-.PHONY: demo test lint bench champions
+.PHONY: demo setup test lint bench champions
 
 demo: $(VENV)/.ready
 	$(BIN)/neurogen evolve evaluation:=service $(ARGS)
+
+setup: $(VENV)/.ready
 
 test: lint
 	$(BIN)/python -m pytest -n 3
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 -m kernels
 
 lint: $(VENV)/.ready
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	$(BIN)/python -m ruff check .
+	$(BIN)/python -m ruff format --check .
+	$(BIN)/python -m mypy
 
 bench: $(VENV)/.ready
 	$(BIN)/python -m benchmarks $(ARGS)
