@@ -53,6 +53,7 @@ def _node(plan: LaunchPlan, process: Process, *, wrapped: bool) -> Node:
     return Node(
         package=process.package,
         executable=process.executable,
+        exec_name=process.executable,  # in the log, which would show the prefix's
         arguments=process.arguments,
         additional_env=plan.environment(process),
         prefix=None if wrapped or process.package != PACKAGE else shlex.join(HOLD_INTERRUPTS),
