@@ -7,15 +7,15 @@ from typing import Any
 from pydantic import BaseModel
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.settings.documents import Document, parse_yaml, read_yaml
+from neurogen_ros.settings.documents import Document, ModelT, read_yaml
 from neurogen_ros.settings.profile import read_profile
 from neurogen_ros.settings.schema import POLE_TASKS, Settings, described_keys
 from neurogen_ros.settings.shipped import find, user_path
-from neurogen_ros.settings.world import read_world
+from neurogen_ros.settings.world import Placing
+from neurogen_ros.settings.world_lists import WORLD_KEYS, found_worlds, parsed_place, read_worlds
 
 DEFAULT_EXPERIMENT = "maze"
 SETTINGS_FILE = "settings.yaml"
-WORLD_KEYS = ("world", "validation.world", "held_out.world")
 # These reach outside the process, so only the person at the keyboard may choose them.
 NEVER_STORED = ("plant", "port", "discovery", "scheduler")
 
@@ -129,17 +129,30 @@ def resolve(*layers: Document) -> Settings:
     flat: dict[str, Any] = {}
     places: dict[str, str] = {}
     for layer in (*stored, typed):
+        if "start.x" in layer.data:
+            flat |= {"starts": "fixed", "validation.starts": None, "held_out.starts": None}
         flat.update(layer.data)
         places.update(dict.fromkeys(layer.data, layer.source) | layer.places)
+    source = "" if typed.data else layers[0].source  # of faults that no one key has
     if flat.get("task") in POLE_TASKS:
         # Switching the task must not trip over the worlds of the experiment underneath.
         flat = {k: v for k, v in flat.items() if k not in WORLD_KEYS or k in typed.data}
         flat["robot"] = None
     else:
-        flat["world"] = flat.get("world") or [read_world(find("world", "maze"))]
+        flat["world"] = flat.get("world") or [find("world", "maze")]
         flat["robot"] = flat.get("robot") or read_profile(find("robot", "khepera1"))
-    source = "" if typed.data else layers[0].source  # of faults that no one key has
-    return Document(nested(flat, _SECTIONS), source, places).validate(Settings)
+    return validated(Document(flat, source, places), typed, Settings, _SECTIONS)
+
+
+def validated(
+    merged: Document, typed: Document, model: type[ModelT], sections: Collection[str] = ()
+) -> ModelT:
+    """Build a model from dotted keys, with the worlds that they name."""
+    placing = {k: v for k, v in merged.data.items() if k.partition(".")[0] in Placing.model_fields}
+    place = Document(_nested(placing, ["start"]), merged.source, merged.places).validate(Placing)
+    flat = merged.data | read_worlds(merged, typed, place)
+    data = _nested(flat, [*sections, "start"])
+    return Document(data, merged.source, merged.places).validate(model)
 
 
 def flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -158,7 +171,9 @@ def _is_resumed(stored: Document, typed: Document) -> bool:
 
 def _layer(document: Document, folder: Path) -> Document:
     flat: dict[str, Any] = {}
-    for key, value in flatten(document.data):
+    places = document.data.keys() & Placing.model_fields.keys()
+    data = document.data | {key: parsed_place(key, document.data[key]) for key in places}
+    for key, value in flatten(data):
         if key in flat:
             raise document.fault(key, "given twice")
         if value is None and key in _SECTIONS:  # all its lines are commented out
@@ -177,17 +192,10 @@ def _with_files_read(key: str, value: Any, folder: Path) -> Any:
         return str(user_path(value, folder))
     if key == "robot" and named:
         return read_profile(find("robot", value, folder))
-    if key not in WORLD_KEYS:
-        return value
-    if isinstance(value, str) and value.startswith("["):
-        value, _ = parse_yaml(value, "the list")
-    return [
-        read_world(find("world", item, folder)) if isinstance(item, str | Path) else item
-        for item in (value if isinstance(value, list | tuple) else [value])
-    ]
+    return found_worlds(value, folder) if key in WORLD_KEYS else value
 
 
-def nested(flat: Mapping[str, Any], sections: Collection[str]) -> dict[str, Any]:
+def _nested(flat: Mapping[str, Any], sections: Collection[str]) -> dict[str, Any]:
     """Gather the dotted keys of some sections. Any other is left for the schema to refuse."""
     gathered: dict[str, Any] = {}
     for key, value in flat.items():

@@ -10,6 +10,7 @@ from pydantic.fields import FieldInfo
 from neurogen_ros.settings import sections
 from neurogen_ros.settings.documents import Model, nested_models
 from neurogen_ros.settings.profile import Profile
+from neurogen_ros.settings.world import Placing
 
 MAX_POPULATION = 10_000
 MAX_EPISODES = 1_000_000  # in one generation
@@ -82,6 +83,15 @@ class Experiment(Model):
         """Return the experiment's own keys as plain data, with worlds and profile embedded."""
         return self.model_dump(mode="json", include=set(Experiment.model_fields))
 
+    def for_held_out_trials(self) -> Self:
+        """Return a copy with only their worlds, since a champion need not fit where it trained."""
+        trials = {
+            "world": self.held_out.world or self.world,
+            "starts": self.held_out.starts or self.starts,
+            "validation": sections.Validation(),
+        }
+        return self.model_copy(update=trials)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.on_khepera and not (self.world and self.robot):
@@ -100,7 +110,7 @@ class Experiment(Model):
         return self
 
 
-class Settings(Experiment):
+class Settings(Placing, Experiment):
     """An experiment, and where and how it is carried out this time."""
 
     network: Literal["perceptron", "clocks", "hidden"] | None = Field(

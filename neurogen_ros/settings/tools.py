@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from neurogen_ros.settings.documents import Document, Model, ModelT
-from neurogen_ros.settings.loading import nested, typed_layer
+from neurogen_ros.settings.documents import Model, ModelT
+from neurogen_ros.settings.loading import typed_layer, validated
 from neurogen_ros.settings.profile import Profile
 from neurogen_ros.settings.sections import Share
-from neurogen_ros.settings.world import World
+from neurogen_ros.settings.world import Placing, World
 
 
 class Faults(Model):
@@ -25,7 +25,7 @@ class Faults(Model):
     unplug_for: float = Field(1.0, ge=0, description="Seconds until it is plugged in again.")
 
 
-class Emulation(Model):
+class Emulation(Placing):
     """A Khepera on a pseudo-terminal."""
 
     world: list[World] = Field(min_length=1, max_length=1, description="Its world (default: maze).")
@@ -54,4 +54,5 @@ def load_tool(model: type[ModelT], typed: Mapping[str, Any]) -> ModelT:
     """Validate a tool's keys, over the default robot and world."""
     defaults = {"robot": "khepera1", "world": "maze"}
     keys = {key: name for key, name in defaults.items() if key in model.model_fields}
-    return Document(nested(typed_layer({**keys, **typed}).data, ["faults"])).validate(model)
+    layer = typed_layer({**keys, **typed})
+    return validated(layer, layer, model, ["faults"])

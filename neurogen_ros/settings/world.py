@@ -3,12 +3,13 @@
 from pathlib import Path
 from typing import Annotated, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from neurogen_ros.settings.documents import Model, read_yaml
 
-MAX_COORDINATE = 1000.0  # m
+MAX_COORDINATE = 1e8  # m; enough for a map in UTM
 MAX_POINTS = 200_000
+NOTABLE = 0.05  # of the largest space's area; a smaller one is a cupboard or a speck
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Point = tuple[Coordinate, Coordinate]
@@ -18,7 +19,7 @@ class Disc(Model):
     """A round obstacle."""
 
     centre: Point
-    radius: float = Field(ge=0.001, le=MAX_COORDINATE)
+    radius: float = Field(ge=0.001, le=1000)
 
 
 class Start(Model):
@@ -27,6 +28,24 @@ class Start(Model):
     x: Coordinate
     y: Coordinate
     heading: float = Field(0.0, ge=-360, le=360)
+
+
+class Placing(Model):
+    """The keys that say where in a world the robot is."""
+
+    start: Start | None = Field(
+        None,
+        description="`[x, y, degrees]`: where every trial starts, in place of the world's own.",
+    )
+    inside: Point | None = Field(
+        None,
+        description="`[x, y]`: a point of the space that the robot is in, if there are several.",
+    )
+
+    @property
+    def point(self) -> Point | None:
+        """The point that picks the robot's space, if one is given."""
+        return (self.start.x, self.start.y) if self.start else self.inside
 
 
 class World(Model):
@@ -38,20 +57,34 @@ class World(Model):
     discs: list[Disc] = Field([], max_length=5000)
     start: Start | None = None
     inside: Point | None = None
+    _choice: str = PrivateAttr("")
+
+    @property
+    def choice(self) -> str:
+        """Which of a map's spaces this outlines, if another could have been meant."""
+        return self._choice
+
+    @property
+    def points(self) -> int:
+        """Its size, for the limits."""
+        return sum(map(len, self.walls + self.polygons))
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
-        if sum(map(len, self.walls + self.polygons)) > MAX_POINTS:
+        if self.points > MAX_POINTS:
             raise ValueError(f"more than the limit of {MAX_POINTS:,} points")
         return self
 
 
-def read_world(path: Path) -> World:
-    """Read a world file, or the YAML of a ROS map."""
+def read_world(path: Path, placing: Placing | None = None) -> World:
+    """Read a world file, or the YAML of a ROS map. A ``placing`` replaces the file's own."""
     document = read_yaml(path)
+    if placing:
+        document.data.update(dict(placing))
+        document.places.update(dict.fromkeys(Placing.model_fields, document.source))
     if "image" in document.data or "resolution" in document.data:
         from neurogen_ros.settings.ros_map import world_of_map  # needs NumPy, which --help does not
 
-        document = world_of_map(document, path.parent)
+        return world_of_map(document, path)
     document.data.setdefault("name", path.stem)
     return document.validate(World)
