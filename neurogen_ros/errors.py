@@ -1,11 +1,26 @@
-"""The one kind of error that users are meant to see."""
+"""The one kind of error that users are meant to see, and the remarks of a start-up."""
 
 import difflib
+import logging
 from collections.abc import Iterable
+from typing import NamedTuple
 
 
 class NeurogenError(Exception):
     """A fault in the user's input or surroundings, explained in one line."""
+
+
+class Remark(NamedTuple):
+    """What a user should hear once, although every node of a command comes upon it."""
+
+    text: str
+    level: int
+
+
+def say(remarks: Iterable[Remark]) -> None:
+    """Log each different remark."""
+    for text, level in dict.fromkeys(remarks):
+        logging.getLogger(__name__).log(level, "%s", text)
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:

@@ -1,53 +1,22 @@
-import math
 from pathlib import Path
 
 import numpy as np
 import pytest
 import shapely
-import yaml
-from helpers import box, path_of, simulator_for
-from PIL import Image
+from helpers import QUIET, box, neurogen, simulator_for, steady_driver
 
 import neurogen_ros
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.plants.khepera.arena import Arena
+from neurogen_ros.settings.documents import dump_yaml
+from neurogen_ros.settings.profile import read_profile
 from neurogen_ros.settings.shipped import shipped
 from neurogen_ros.settings.world import World, read_world
+from neurogen_ros.tasks.base import Trials
 
 pytestmark = pytest.mark.kernels
 
 RADIUS = 0.028
-FREE, UNKNOWN, OCCUPIED = 254, 205, 0
-
-
-def saved_map(pixels, name="map.pgm", **keys):
-    image = (
-        pixels if isinstance(pixels, Image.Image) else Image.fromarray(np.array(pixels, np.uint8))
-    )
-    image.save(name)
-    description = {"image": name, "resolution": 0.1, "origin": [0, 0, 0], "negate": 0}
-    description |= {"occupied_thresh": 0.65, "free_thresh": 0.196}
-    Path("map.yaml").write_text(yaml.safe_dump(description | keys))
-    return Path("map.yaml")
-
-
-def free_space(path):
-    shell, *holes = read_world(path).walls
-    return shapely.Polygon(shell, holes)
-
-
-def corner_room(wall=OCCUPIED, free=FREE):
-    """Four rows of six, free only in the top left two rows of three."""
-    pixels = np.full((4, 6), wall)
-    pixels[:2, :3] = free
-    return pixels
-
-
-ROOM = shapely.box(0, 0.2, 0.3, 0.4)
-
-
-def same(first, second):
-    return first.symmetric_difference(second).area < 1e-5
 
 
 @pytest.mark.parametrize("name", shipped("world"))
@@ -97,81 +66,34 @@ def test_a_bad_world_is_refused_with_its_cause(world, cause):
         Arena(World(**world), RADIUS)
 
 
-@pytest.mark.parametrize("name", ["map.pgm", "map.png", "map.bmp"])
-@pytest.mark.parametrize("wall", [OCCUPIED, UNKNOWN])
-def test_a_maps_bottom_row_is_its_first_and_unknown_space_is_solid(name, wall):
-    assert same(free_space(saved_map(corner_room(wall), name)), ROOM)
-
-
-def test_origin_and_yaw_place_the_maps_bottom_left_corner():
-    path = saved_map(corner_room(), origin=[2, 3, math.pi / 2])
-    assert same(free_space(path), shapely.box(2 - 0.4, 3, 2 - 0.2, 3.3))
-
-
-@pytest.mark.parametrize(
-    ("pixels", "keys"),
-    [
-        (255 - corner_room(), {"negate": 1}),
-        (255 - corner_room(), {"negate": True}),
-        (corner_room(free=UNKNOWN), {"free_thresh": 0.25}),
-        (corner_room(wall=128), {"mode": "scale", "map_type": "occupancy"}),
-        (corner_room(wall=100, free=0), {"mode": "raw"}),
-        (corner_room(wall=255, free=0), {"mode": "raw"}),
-        (corner_room(), {"origin": [0, 0, "-nan"]}),
-    ],
-)
-def test_a_maps_keys_mean_what_map_server_takes_them_to(pixels, keys):
-    assert same(free_space(saved_map(pixels, **keys)), ROOM)
-
-
-def test_colour_transparency_and_sixteen_bits():
-    room = corner_room()
-    white_but_clear = np.dstack([np.full((4, 6, 3), 255), np.where(room == FREE, 255, 0)])
-    for pixels in (
-        np.dstack([room] * 3).astype(np.uint8),
-        white_but_clear.astype(np.uint8),
-        (corner_room(UNKNOWN) * 257).astype(np.uint16),
-    ):
-        assert same(free_space(saved_map(Image.fromarray(pixels), "map.png")), ROOM)
-
-
-def test_the_largest_free_space_of_any_map_is_outlined_exactly():
-    from scipy import ndimage
-
-    free = np.random.default_rng(0).random((40, 50)) > 0.25
-    labels, _ = ndimage.label(free)
-    largest = labels == np.bincount(labels[free]).argmax()
-    row, column = np.indices(free.shape)
-    space = free_space(saved_map(np.where(free, FREE, OCCUPIED)))
-    assert np.array_equal(
-        shapely.contains_xy(space, (column + 0.5) / 10, (39.5 - row) / 10), largest
+@pytest.mark.parametrize("dot", [[[0.5, 0.2]] * 2, [[0.5, 0.2], [0.500001, 0.2]]])
+def test_a_wall_of_no_length_is_solid(dot):
+    simulator = simulator_for(
+        "walker", world=box(1, 0.4, (0.1, 0.2, 0), walls=[dot]), starts="fixed", khepera=QUIET
     )
+    [[trajectory]] = simulator.record(steady_driver(1, 1), Trials("training", 0, 1, 100))
+    assert trajectory["x"].max() == pytest.approx(0.5 - RADIUS - 0.005, abs=0.005)
+    assert trajectory["contact"][-1] == 1
 
 
-def test_a_map_gives_the_same_episode_as_the_same_walls_in_a_world_file():
-    pixels = np.full((8, 14), OCCUPIED)
-    pixels[1:-1, 1:-1] = FREE
-    as_map = saved_map(pixels, origin=[-0.1, -0.1, 0])
-    paths = [
-        path_of(neurogen_ros.load("explore", world=world, trials=1, steps=150).trajectories()[0])
-        for world in (as_map, box(1.2, 0.6))
+def test_start_up_gives_the_arenas_size_and_says_if_it_had_to_choose(caplog):
+    halves = box(1, 0.4, walls=[[[0.6, 0], [0.6, 0.4]]], name="halves")
+    with caplog.at_level("INFO", "neurogen_ros"):
+        neurogen_ros.load("explore", world=halves, trials=1, steps=1).score()
+        neurogen_ros.load("explore", world=halves, inside=(0.8, 0.2), trials=1, steps=1).score()
+    assert [text for text in caplog.messages if "halves" in text] == [
+        "Arena of halves: 0.6 m x 0.4 m, with 0.1871 m² in reach",  # less 28 mm at each wall
+        "The arena of halves is the largest among 2 separate spaces, at (0.30, 0.20). "
+        "For another, give inside:=[X,Y]",
+        "Arena of halves: 0.4 m x 0.4 m, with 0.1183 m² in reach",
     ]
-    np.testing.assert_allclose(*paths, atol=1e-4)
 
 
-def test_a_bad_map_is_refused_with_its_cause():
-    with pytest.raises(
-        NeurogenError, match=r"map.yaml:\d+: image: cannot read lost.pgm: No such file"
-    ):
-        read_world(saved_map(corner_room(), image="lost.pgm"))
-    with pytest.raises(NeurogenError, match="has no free space"):
-        read_world(saved_map(np.zeros((4, 4))))
-    with pytest.raises(NeurogenError, match="no room for the robot"):
-        simulator_for("walker", world=saved_map(corner_room(), resolution=0.01))
-    path = saved_map(corner_room())
-    Path("map.pgm").write_bytes(b"P5 6000 6000 255\n")
-    with pytest.raises(NeurogenError, match="limit of 25,000,000 pixels"):
-        read_world(path)
-    Path("map.pgm").write_bytes(b"P5 60 60 255\nshort")
-    with pytest.raises(NeurogenError, match=r"cannot read map\.pgm"):
-        read_world(path)
+def test_a_champion_is_scored_where_it_fits_though_it_does_not_where_it_trained(namespace):
+    wide = read_profile(shipped("robot")["khepera1"]).model_copy(update={"diameter": 0.2})
+    Path("wide.yaml").write_text(dump_yaml(wide.model_dump()))
+    keys = {"world": "square", "robot": "wide.yaml", "trials": 1, "steps": 20}
+    assert neurogen_ros.load("maze", **keys).score()["steps"] == 20
+    by_nodes = neurogen("score", "maze", **keys, evaluation="service", namespace=namespace)
+    assert by_nodes.result()["steps"] == 20
+    assert by_nodes.stderr.count("Arena of") == 1

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from neurogen_ros.errors import say
 from neurogen_ros.hardware import protocol
 from neurogen_ros.plants.khepera.body import Khepera
 from neurogen_ros.plants.khepera.single import SingleRobot
@@ -40,9 +41,9 @@ class Firmware:
     def __init__(self, settings: Emulation) -> None:
         # The protocol's top speed is past the schema's, which is set for steps ten times longer.
         drive = KheperaSettings().model_copy(update={"max_speed": protocol.MAX_SPEED})
-        self.robot = SingleRobot(
-            Khepera(settings.robot, drive, settings.world, TICK), settings.seed
-        )
+        khepera = Khepera(settings.robot, drive, settings.world, TICK)
+        say(khepera.arenas[0].remarks())
+        self.robot = SingleRobot(khepera, settings.seed)
         self._later_model = _LATER_MODELS.get(settings.pose_as or "", {})
         self.reboot()
 

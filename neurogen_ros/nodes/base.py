@@ -48,12 +48,11 @@ class NeurogenNode(Node):
         split = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
         ros_arguments = [cls.NAME, *_NO_LOG_FILE, *arguments[split:]]
         typed = parameter_overrides(ros_arguments) | parse_pairs(arguments[:split])
-        champion = None
         if "champion" in typed or cls.NEEDS_CHAMPION:
             champion = load_champion(typed.pop("champion", None), typed)
-        settings = (
-            champion.settings if champion else load_settings(typed.pop("experiment", None), typed)
-        )
+            settings = champion.settings.for_held_out_trials()
+        else:
+            champion, settings = None, load_settings(typed.pop("experiment", None), typed)
         os.environ.update(discovery_environment(settings.discovery))
         try:
             rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)

@@ -8,6 +8,7 @@ import os
 import numpy as np
 
 from neurogen_ros.api import add_report
+from neurogen_ros.errors import say
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.nodes.base import NeurogenNode
 from neurogen_ros.nodes.conductor import Conductor
@@ -96,6 +97,7 @@ class Scorer(Leader):
         """Print one JSON object."""
         assert self.champion
         settings, conductor = self.settings, self.conductor
+        say(self.task.remarks())
         self.tell_duration([(1, self.task.trials("held_out"))])
 
         def route(batch: Batch, trials: Trials) -> Outcomes:
@@ -117,6 +119,7 @@ class Runner(Leader):
         """Print the episode's figures as one JSON object, if it comes to an end."""
         assert self.champion
         settings = self.settings
+        say(self.task.remarks())
         steps = settings.duration and math.ceil(round(settings.duration / self.task.period, 6))
         stamped = settings.enable_stamped_cmd_vel or not settings.on_khepera
         request = Reset(

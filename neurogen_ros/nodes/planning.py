@@ -35,7 +35,7 @@ def plan_graph(command: str, subject: str | None, typed: Mapping[str, str]) -> G
     else:
         if command == "run":
             typed = {"khepera.stop_on_contact": "false", **typed}
-        settings = load_champion(subject, typed).settings
+        settings = load_champion(subject, typed).settings.for_held_out_trials()
         source = {"champion": subject or DEFAULT_CHAMPION}
     _check(command, settings)
     claim_namespace(settings.namespace).close()  # so that no folder is made if it is taken

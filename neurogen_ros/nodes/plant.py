@@ -12,7 +12,7 @@ from typing import Any, Literal
 from numpy.typing import NDArray
 from rclpy.qos import ReliabilityPolicy
 
-from neurogen_ros.errors import NeurogenError
+from neurogen_ros.errors import NeurogenError, say
 from neurogen_ros.nodes import topics
 from neurogen_ros.nodes.base import IDLE, NeurogenNode
 from neurogen_ros.nodes.commands import Commands
@@ -54,6 +54,8 @@ class PlantNode(NeurogenNode, ABC):
         super().__init__(settings, champion)
         self._claim_namespace()
         self.task = make_task(settings)
+        if PARENT_VARIABLE not in os.environ:  # else the leader says it
+            say(self.task.remarks())
         self.live = LiveEpisode(self.task)
         self.episode = Episode(Reset(), 0, "ended")
         self._fingerprint, self._commands = fingerprint(settings), Commands(settings)

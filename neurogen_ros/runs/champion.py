@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from neurogen_ros.compiled.workers import Workers
-from neurogen_ros.errors import NeurogenError
+from neurogen_ros.errors import NeurogenError, say
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.controller import Controller
 from neurogen_ros.network.network import Network
@@ -53,6 +53,7 @@ class Champion:
     def score(self, fitness: Fitness | None = None) -> dict[str, Any]:
         """Return what ``neurogen score`` prints, by the task's fitness or the one given."""
         simulator = self._simulator()
+        say(simulator.task.remarks())
         return Scorer(simulator.task, simulator, fitness).held_out(Batch.of(self.network))
 
     def trajectories(self) -> list[Trajectory]:
@@ -73,7 +74,8 @@ class Champion:
         return json_text(data, depth=3)
 
     def _simulator(self) -> Simulator:
-        return Simulator(make_task(self.settings), Workers(self.settings.cores))
+        task = make_task(self.settings.for_held_out_trials())
+        return Simulator(task, Workers(self.settings.cores))
 
 
 def load_champion(reference: str | Path | None, typed: Mapping[str, Any]) -> Champion:

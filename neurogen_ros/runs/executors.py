@@ -37,7 +37,7 @@ def _processes(count: int) -> Iterator[Executor]:
 
 def _serve(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears Ctrl-C, and ends us
-    logging.getLogger("neurogen_ros.runs").setLevel(logging.ERROR)
+    logging.getLogger("neurogen_ros").setLevel(logging.ERROR)
     end_with(parent, signal.SIGKILL)
 
 

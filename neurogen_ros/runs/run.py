@@ -14,6 +14,7 @@ import numpy as np
 
 from neurogen_ros import __version__
 from neurogen_ros.compiled.workers import Workers
+from neurogen_ros.errors import say
 from neurogen_ros.network.batch import Batch, neuron_count
 from neurogen_ros.runs.champion import CHAMPION_FILE, Champion
 from neurogen_ros.runs.evolution import Evolution
@@ -87,6 +88,7 @@ def run_experiment(
         launched: Whether the user typed ``ros2 launch``, as they then would to resume.
     """
     task, workers = checked_task(settings), Workers(settings.cores)
+    say(task.remarks())
     evolution = Evolution(Scorer(task, route or Simulator(task, workers), fitness), workers)
     path = Path(settings.out) if settings.out else new_folder(settings.task)
     fitness_name = getattr(fitness, "__qualname__", type(fitness).__name__) if fitness else None

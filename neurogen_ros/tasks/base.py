@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from neurogen_ros.errors import Remark
 from neurogen_ros.network.wiring import BIAS, CLOCKS
 from neurogen_ros.plants import ports_of
 from neurogen_ros.settings.schema import Experiment
@@ -89,6 +90,14 @@ class Task(ABC):
         seed = (self.experiment.seed, get_args(Purpose).index(trials.purpose), trials.number)
         fixed = (self.plan(trials.purpose).starts or self.experiment.starts) == "fixed"
         return self.draw_starts(trials, seed, fixed=fixed)
+
+    def world_names(self, trials: Trials) -> dict[str, list[str]]:
+        """Return the entry by which a result names the worlds of its trials, if they have any."""
+        return {}
+
+    def remarks(self) -> list[Remark]:
+        """Return what start-up says about the plant's surroundings."""
+        return []
 
     def solved(self, fitness: float, run: RunOne) -> bool:
         """Return whether a network with this validation fitness ends the search."""

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import Lanes, Rows, rows, where
+from neurogen_ros.errors import Remark
 from neurogen_ros.plants.khepera import body
 from neurogen_ros.settings.profile import INFRARED, PERIOD
 from neurogen_ros.settings.schema import Experiment
@@ -36,6 +37,15 @@ class DrivingTask(Task):
         """Return the numbers of the arenas that a purpose's trials take in turn."""
         worlds = self.plan(purpose).world or self.experiment.world
         return [self._worlds.index(world) for world in worlds]
+
+    def world_names(self, trials: Trials) -> dict[str, list[str]]:
+        """Leave out those that too few trials never come to."""
+        used = dict.fromkeys(self.arenas(trials.purpose)[: trials.count])
+        return {"worlds": [self._worlds[number].name for number in used]}
+
+    def remarks(self) -> list[Remark]:
+        """Describe each arena."""
+        return [remark for arena in self.khepera.arenas for remark in arena.remarks()]
 
     def draw_starts(self, trials: Trials, seed: tuple[int, ...], *, fixed: bool) -> NDArray[Any]:
         """Draw from free space, or take each world's own start."""

@@ -1,5 +1,6 @@
 """The part of a world that a robot of some size can reach."""
 
+import logging
 import math
 from functools import cached_property
 
@@ -7,14 +8,16 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from neurogen_ros.errors import NeurogenError
-from neurogen_ros.settings.world import Disc, World
+from neurogen_ros.errors import NeurogenError, Remark
+from neurogen_ros.settings.world import NOTABLE, Disc, World
 
-MAX_SIDE = 100.0  # m
+MAX_SIDE = 200.0  # m
 MAX_CELLS = 1_000_000
 START_CLEARANCE = 0.01  # m between a drawn start and the nearest obstacle
 DISC_TOLERANCE = 0.0005  # m by which a disc's polygon may fall short of it
 _ARC_PIECES = 4  # for each right angle of a grown corner
+_NO_LENGTH = 1e-9  # m
+_DOT = 1e-4  # m: the length given to a wall that has none
 
 
 class Arena:
@@ -32,21 +35,21 @@ class Arena:
     """
 
     def __init__(self, world: World, radius: float) -> None:
-        self.world, self.radius = world, radius
+        self.world, self.radius, self._choice = world, radius, world.choice
         self.solids = [_valid_polygon(points) for points in world.polygons]
         self.solids += [_polygon_of(disc) for disc in world.discs]
-        self._obstacles = [*map(shapely.LineString, world.walls), *self.solids]
+        walls = [_with_some_length(np.array(wall)) for wall in world.walls]
+        self._obstacles = [*map(shapely.LineString, walls), *self.solids]
         if not self._obstacles:
             raise self._fault("is open: it has no walls")
         self.reachable = self._choose_space()
         shapely.prepare(self.reachable)
         self.bounds = np.add(self.reachable.bounds, [-radius, -radius, radius, radius]).round(6)
         rings = shapely.get_rings(shapely.orient_polygons(self.solids, exterior_cw=True))
-        walls = [np.array(wall) for wall in world.walls]
         self.outlines = walls + [shapely.get_coordinates(ring) for ring in rings]
         faces = self.outlines + [wall[::-1] for wall in walls]
         segments = np.concatenate([np.hstack([line[:-1], line[1:]]) for line in faces])
-        self.segments = segments[np.hypot(*(segments[:, 2:] - segments[:, :2]).T) > 1e-5]
+        self.segments = segments[np.hypot(*(segments[:, 2:] - segments[:, :2]).T) > _NO_LENGTH]
 
     @property
     def origin(self) -> NDArray[np.float64]:
@@ -54,11 +57,22 @@ class Arena:
         middle: NDArray[np.float64] = (self.bounds[:2] + self.bounds[2:]) / 2
         return middle
 
+    def remarks(self) -> list[Remark]:
+        """Say how large it is, and which space it is if another could have been meant."""
+        name, (width, height) = self.world.name, self.bounds[2:] - self.bounds[:2]
+        size = f"{width:.3g} m x {height:.3g} m, with {self.reachable.area:.4g} m² in reach"
+        remarks = [Remark(f"Arena of {name}: {size}", logging.INFO)]
+        if self._choice:
+            x, y = self.reachable.point_on_surface().coords[0]
+            taken = f"The arena of {name} is {self._choice}, at ({x:.2f}, {y:.2f})"
+            remarks.append(Remark(f"{taken}. For another, give inside:=[X,Y]", logging.WARNING))
+        return remarks
+
     def fixed_start(self) -> tuple[float, float, float]:
         """Return the world's own start as (x, y, heading in radians)."""
         start = self.world.start
         if start is None:
-            raise self._fault("has no start; give it one, or set starts:=random")
+            raise self._fault("has no start; give start:=[X,Y,DEGREES], or starts:=random")
         return start.x, start.y, math.radians(start.heading)
 
     def draw_points(self, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
@@ -121,10 +135,19 @@ class Arena:
             raise self._fault(f"is open: no walls enclose {point}")
         if not len(enclosed):
             raise self._fault("is open: its walls enclose no space that the robot fits in")
-        return max(enclosed, key=shapely.area)
+        areas = shapely.area(enclosed)
+        if (notable := np.sum(areas >= NOTABLE * areas.max())) > 1:
+            self._choice = f"the largest among {notable} separate spaces"
+        return enclosed[areas.argmax()]
 
     def _fault(self, problem: str) -> NeurogenError:
         return NeurogenError(f"the world {self.world.name} {problem}")
+
+
+def _with_some_length(wall: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return a wall that is a mere point as a very short one, which kernels can see and hit."""
+    is_point = np.hypot(*np.diff(wall, axis=0).T).max() <= _NO_LENGTH
+    return wall[0] + [[0, 0], [_DOT, 0]] if is_point else wall
 
 
 def _valid_polygon(points: list[tuple[float, float]]) -> shapely.Polygon:
