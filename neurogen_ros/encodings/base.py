@@ -19,11 +19,13 @@ class Encoding(ABC):
     Attributes:
         frame: What all of its networks share.
         dimension: The length of the vectors that ``from_vectors`` takes.
+        most_weights: The most numbers that ``weights`` can return.
         worth_a_thread: How many genomes take long enough to decode to be shared out.
     """
 
     frame: Frame
     dimension: int
+    most_weights: int
     worth_a_thread = 1_000_000
 
     @abstractmethod

@@ -36,7 +36,7 @@ class Layered(Encoding):
             ],
             LINK,
         )
-        self.dimension = len(self._links)
+        self.dimension = self.most_weights = len(self._links)
 
     def random(self, count: int, rng: np.random.Generator) -> list[Genome]:
         """Draw weights evenly within ``initial_weight``."""

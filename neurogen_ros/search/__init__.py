@@ -1,7 +1,5 @@
 """Searches behind ask and tell. A new one is one module, and its name here and in the schema."""
 
-from collections.abc import Callable
-
 from neurogen_ros.encodings.base import Encoding
 from neurogen_ros.search.base import Search
 from neurogen_ros.search.cma import Cmaes
@@ -10,7 +8,7 @@ from neurogen_ros.search.truncation import Truncation
 from neurogen_ros.search.tuned import Tuned
 from neurogen_ros.settings.schema import Experiment
 
-SEARCHES: dict[str, Callable[[Experiment, Encoding, int], Search]] = {
+SEARCHES: dict[str, type[Search]] = {
     "steady_state": SteadyState,
     "truncation": Truncation,
     "cmaes": Cmaes,

@@ -30,6 +30,10 @@ class Search(ABC):
         self.fitness: NDArray[np.float64] = np.empty(0)
         self._asked: list[Genome] | None = None
 
+    @classmethod  # noqa: B027
+    def check_limits(cls, experiment: Experiment, encoding: Encoding) -> None:
+        """Raise a NeurogenError if any generation could be too large for this search."""
+
     @property
     def converged(self) -> bool:
         """Whether further generations are of no use."""

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from neurogen_ros.encodings.base import Encoding, Genome
 from neurogen_ros.search.base import Search
-from neurogen_ros.search.cma import Cmaes
+from neurogen_ros.search.cma import Cmaes, check_size
 from neurogen_ros.search.steady_state import SteadyState
 from neurogen_ros.settings.schema import Experiment
 
@@ -23,6 +23,11 @@ class Tuned(Search):
         super().__init__(experiment, encoding, attempt)
         self._stage: Search = SteadyState(experiment, encoding, attempt)
         self._shape: Genome | None = None  # what is being tuned
+
+    @classmethod
+    def check_limits(cls, experiment: Experiment, encoding: Encoding) -> None:
+        """Any genome may be the one to be tuned."""
+        check_size(experiment.tuned.population, encoding.most_weights)
 
     @property
     def converged(self) -> bool:

@@ -32,7 +32,7 @@ class Grown(Encoding):
         outputs = sum(ports.paired, ()) or ports.signed
         sweeps = experiment.sweeps or 1
         self.frame = Frame(inputs, outputs, experiment.activation, sweeps, experiment.learning)
-        self.dimension = 4 * settings.genes
+        self.dimension, self.most_weights = 4 * settings.genes, settings.max_genes
 
         torus = make_torus(settings.width, settings.height)
         cells = np.ones(self.frame.terminals, growth.CELL)
