@@ -27,7 +27,8 @@ def evolve(
     Raises:
         NeurogenError: for a bad setting or file, before anything starts.
     """
-    run = run_experiment(_local(load_settings(experiment, settings)), fitness=fitness)
+    loaded = load_settings(experiment, settings, own_fitness=fitness is not None)
+    run = run_experiment(_local(loaded), fitness=fitness)
     add_report(run)
     return run
 

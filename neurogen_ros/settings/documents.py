@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from neurogen_ros.errors import NeurogenError, nearest
 
 FORMAT = 1
-MAX_FILE_BYTES = 16 * 2**20
+MAX_FILE_BYTES = 100 * 2**20  # an experiment's worlds at their limit take 85 MB at the most
 MAX_DEPTH = 20
 MAX_VALUES = 1_000_000
 

@@ -1,5 +1,6 @@
 """Layer a stored experiment and typed ``key:=value`` pairs into validated settings."""
 
+import contextlib
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -7,15 +8,24 @@ from typing import Any
 from pydantic import BaseModel
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.settings.documents import Document, ModelT, read_yaml
+from neurogen_ros.settings.documents import Document, ModelT, read_json, read_yaml
 from neurogen_ros.settings.profile import read_profile
 from neurogen_ros.settings.schema import POLE_TASKS, Settings, described_keys
 from neurogen_ros.settings.shipped import find, user_path
+from neurogen_ros.settings.units import fitness_unit, validation_unit
 from neurogen_ros.settings.world import Placing
-from neurogen_ros.settings.world_lists import WORLD_KEYS, found_worlds, parsed_place, read_worlds
+from neurogen_ros.settings.world_lists import (
+    WORLD_KEYS,
+    found_worlds,
+    parsed_place,
+    read_worlds,
+    with_one_world_for_all,
+)
 
 DEFAULT_EXPERIMENT = "maze"
 SETTINGS_FILE = "settings.yaml"
+CHECKPOINT_FILE = "checkpoint.json"
+MAX_CHECKPOINT_BYTES = 2**29  # the largest population of the longest chromosomes fits
 # These reach outside the process, so only the person at the keyboard may choose them.
 NEVER_STORED = ("plant", "port", "discovery", "scheduler")
 
@@ -80,16 +90,22 @@ def refuse_foreign_keys(command: str, typed: Mapping[str, Any]) -> None:
             )
 
 
-def load_settings(experiment: str | Path | None, typed: Mapping[str, Any]) -> Settings:
+def load_settings(
+    experiment: str | Path | None, typed: Mapping[str, Any], *, own_fitness: bool = False
+) -> Settings:
     """Load an experiment, by name or path, under the keys that the user typed.
 
     With no experiment, a run that resumes is its own experiment, and any other is the default.
+    With ``own_fitness``, a function of the user's takes the place of the task's.
     """
     if experiment is None and typed.get("out") and Document(dict(typed)).validate(_Resuming).resume:
         experiment = user_path(typed["out"]) / SETTINGS_FILE
         if not experiment.is_file():
             raise NeurogenError(f"resume: {experiment.parent} holds no run")
-    return resolve(experiment_layer(experiment or DEFAULT_EXPERIMENT), typed_layer(typed))
+    stored, last = experiment_layer(experiment or DEFAULT_EXPERIMENT), typed_layer(typed)
+    if not _is_resumed(stored, last):
+        last = with_one_world_for_all(last)
+    return resolve(stored, last, own_fitness=own_fitness)
 
 
 def experiment_layer(experiment: str | Path, base: Path = Path()) -> Document:
@@ -116,7 +132,7 @@ def typed_layer(typed: Mapping[str, Any]) -> Document:
     return layer
 
 
-def resolve(*layers: Document) -> Settings:
+def resolve(*layers: Document, own_fitness: bool = False) -> Settings:
     """Validate layers of dotted keys, of which the later win and the last was typed."""
     *stored, typed = layers
     if typed.data.get("plant") == "hardware":
@@ -141,7 +157,14 @@ def resolve(*layers: Document) -> Settings:
     else:
         flat["world"] = flat.get("world") or [find("world", "maze")]
         flat["robot"] = flat.get("robot") or read_profile(find("robot", "khepera1"))
-    return validated(Document(flat, source, places), typed, Settings, _SECTIONS)
+    settings = validated(Document(flat, source, places), typed, Settings, _SECTIONS)
+    if _is_resumed(stored[0], typed):
+        return settings
+    for key in "target", "link_cost":
+        given = getattr(settings, key) != Settings.model_fields[key].default
+        if given and (reason := _other_unit(key, stored, typed, settings, own_fitness)):
+            settings = settings.without(key, reason)
+    return settings
 
 
 def validated(
@@ -166,7 +189,38 @@ def flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 
 def _is_resumed(stored: Document, typed: Document) -> bool:
-    return bool(typed.data.get("out")) and Path(stored.source).parent == Path(typed.data["out"])
+    out = typed.data.get("out")
+    return (
+        isinstance(out, str) and Path(stored.source).resolve() == Path(out, SETTINGS_FILE).resolve()
+    )
+
+
+def _other_unit(
+    key: str, stored: list[Document], typed: Document, settings: Settings, own_fitness: bool
+) -> str | None:
+    """Say why a file's ``target`` or ``link_cost`` is not in the run's unit, if it is not."""
+    if key in typed.data:
+        return None
+    last = max(number for number, layer in enumerate(stored) if key in layer.data)
+    if own_fitness or (last == 0 and _had_own_fitness(Path(stored[0].source))):
+        return "it was set for another fitness function"
+    keys = {
+        k: v for layer in stored[: last + 1] for k, v in layer.data.items() if k not in WORLD_KEYS
+    }
+    meant = validation_unit(_nested(keys, _SECTIONS))
+    unit = fitness_unit(settings, settings.validation)
+    # A cost only weighs links against the fitness, so over other trials it still serves.
+    same = meant == unit if key == "target" else meant.quantity == unit.quantity
+    return None if same else f"it is in {meant}, but this fitness is in {unit}"
+
+
+def _had_own_fitness(experiment: Path) -> bool:
+    checkpoint = experiment.with_name(CHECKPOINT_FILE)
+    if experiment.name != SETTINGS_FILE or not checkpoint.exists():
+        return False
+    with contextlib.suppress(NeurogenError, KeyError, TypeError):  # a damaged run can be repeated
+        return bool(read_json(checkpoint, MAX_CHECKPOINT_BYTES).data["origin"]["fitness"])
+    return False
 
 
 def _layer(document: Document, folder: Path) -> Document:

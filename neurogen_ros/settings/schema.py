@@ -1,21 +1,26 @@
 """The one schema behind YAML files, launch arguments, node parameters and the command line."""
 
+import logging
 import os
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, PrivateAttr, model_validator
 from pydantic.fields import FieldInfo
 
+from neurogen_ros.errors import Remark
 from neurogen_ros.settings import sections
-from neurogen_ros.settings.documents import Model, nested_models
+from neurogen_ros.settings.documents import Model, dump_yaml, nested_models
 from neurogen_ros.settings.profile import Profile
-from neurogen_ros.settings.world import Placing
+from neurogen_ros.settings.world import MAX_POINTS_IN_ALL, Placing
 
+SEEDS = 2**63
 MAX_POPULATION = 10_000
 MAX_EPISODES = 1_000_000  # in one generation
 POLE_TASKS = ("balancing", "double_pole")
 NAMESPACE = r"^/?([A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$"
+
+PLANS = ("validation", "held_out")  # the sections that have trials of their own
 
 
 class Experiment(Model):
@@ -30,7 +35,7 @@ class Experiment(Model):
     search: Literal["steady_state", "truncation", "cmaes", "tuned"] = Field(
         "steady_state", description="How genomes are bred."
     )
-    seed: int = Field(1, ge=0, lt=2**63, description="Fixes every random choice.")
+    seed: int = Field(1, ge=0, lt=SEEDS, description="Fixes every random choice.")
     generations: int = Field(100, ge=1, le=10**8, description="The budget, over all restarts.")
     population: int = Field(100, ge=2, le=MAX_POPULATION, description="Individuals.")
     target: float | None = Field(None, description="Stop at this validation fitness.")
@@ -83,6 +88,13 @@ class Experiment(Model):
         """Return the experiment's own keys as plain data, with worlds and profile embedded."""
         return self.model_dump(mode="json", include=set(Experiment.model_fields))
 
+    def to_yaml(self) -> str:
+        """Return the text of ``settings.yaml``."""
+        data = self.stored()
+        for keys, part in (data, self), *((data[name], getattr(self, name)) for name in PLANS):
+            keys["world"] = [world.for_yaml() for world in part.world]
+        return dump_yaml(data)
+
     def for_held_out_trials(self) -> Self:
         """Return a copy with only their worlds, since a champion need not fit where it trained."""
         trials = {
@@ -98,6 +110,9 @@ class Experiment(Model):
             raise ValueError(f"the task {self.task} needs a world and a robot")
         if not self.on_khepera and (self.world or self.validation.world or self.held_out.world):
             raise ValueError(f"world: the task {self.task} runs on a cart-pole, which has none")
+        worlds = self.world + self.validation.world + self.held_out.world
+        if sum(world.points for world in worlds) > MAX_POINTS_IN_ALL:
+            raise ValueError(f"world: past the limit of {MAX_POINTS_IN_ALL:,} points in all")
         held_out = (self.held_out.trials or 0) * self.held_out.population
         if self.population * max(self.trials, held_out) > MAX_EPISODES:
             raise ValueError(f"population times trials is past the limit of {MAX_EPISODES:,}")
@@ -156,6 +171,19 @@ class Settings(Placing, Experiment):
         0.5, ge=0.15, le=5, description="Seconds without a command after which the robot stops."
     )
     enable_stamped_cmd_vel: bool = Field(True, description="`cmd_vel` is TwistStamped, not Twist.")
+    _remarks: tuple[Remark, ...] = PrivateAttr(())
+
+    @property
+    def remarks(self) -> tuple[Remark, ...]:
+        """What a user should hear about keys of the experiment's file that were set aside."""
+        return self._remarks
+
+    def without(self, key: str, reason: str) -> Self:
+        """Return a copy with a key back at its default, and a remark that says why."""
+        copy = self.model_copy(update={key: Settings.model_fields[key].default})
+        text = f"Not using {key} {getattr(self, key):g}: {reason}. Give {key} to set one."
+        copy._remarks += (Remark(text, logging.WARNING),)
+        return copy
 
     @property
     def needs_nodes(self) -> bool:

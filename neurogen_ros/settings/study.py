@@ -10,8 +10,9 @@ from pydantic import Field
 from neurogen_ros.errors import NeurogenError, nearest
 from neurogen_ros.settings.documents import Document, Model, read_yaml
 from neurogen_ros.settings.loading import experiment_layer, resolve, stored_layer, typed_layer
-from neurogen_ros.settings.schema import Settings
+from neurogen_ros.settings.schema import SEEDS, Settings
 from neurogen_ros.settings.shipped import find
+from neurogen_ros.settings.world_lists import with_one_world_for_all
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 
@@ -57,8 +58,10 @@ def load_study(reference: str | Path, typed: Mapping[str, Any]) -> Study:
         places = {key.removeprefix(prefix): place for key, place in document.places.items()}
         return stored_layer(Document(keys or {}, document.source, places), path.parent)
 
-    shared = experiment_layer(file.experiment, path.parent), layer("settings.", file.settings)
-    last = typed_layer(typed)
+    # A variant's own world leaves the held-out ones, so that all are compared in the same.
+    common = with_one_world_for_all(layer("settings.", file.settings))
+    shared = experiment_layer(file.experiment, path.parent), common
+    last = with_one_world_for_all(typed_layer(typed))
     variants = {
         name: resolve(*shared, layer(f"variants.{name}.", keys), last)
         for name, keys in file.variants.items()
@@ -69,6 +72,8 @@ def load_study(reference: str | Path, typed: Mapping[str, Any]) -> Study:
             raise document.fault("compare", problem)
     if any(settings.evaluation != "local" or settings.record for settings in variants.values()):
         raise NeurogenError("a study runs by the local route, on the simulator, with no bag")
+    if any(settings.seed + file.seeds > SEEDS for settings in variants.values()):
+        raise NeurogenError(f"seeds: the last would be past the limit of {SEEDS - 1}")
     first, *others = variants
     compare = file.compare or [(other, first) for other in others]
     return Study(path.stem, file.question, file.seeds, variants, file.measures, compare)

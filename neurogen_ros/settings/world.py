@@ -1,15 +1,20 @@
 """A world as users write it: walls, polygons and discs, in metres."""
 
+import json
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from neurogen_ros.settings.documents import Model, read_yaml
+from neurogen_ros.settings.documents import Model, parse_json, read_yaml
 
 MAX_COORDINATE = 1e8  # m; enough for a map in UTM
 MAX_POINTS = 200_000
+MAX_POINTS_IN_ALL = 1_500_000  # of one experiment's worlds
 NOTABLE = 0.05  # of the largest space's area; a smaller one is a cupboard or a speck
+
+_OBSTACLES = ("walls", "polygons", "discs")
+_LEGIBLE_POINTS = 500
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE, le=MAX_COORDINATE)]
 Point = tuple[Coordinate, Coordinate]
@@ -66,12 +71,23 @@ class World(Model):
 
     @property
     def points(self) -> int:
-        """Its size, for the limits."""
-        return sum(map(len, self.walls + self.polygons))
+        """Its size when it is stored, in which a disc takes as much as two points."""
+        return sum(map(len, self.walls + self.polygons)) + 2 * len(self.discs)
+
+    def for_yaml(self) -> dict[str, Any]:
+        """Return it as plain data. Long lists become JSON text, which is far quicker to read."""
+        data = self.model_dump(mode="json")
+        long = _OBSTACLES if self.points > _LEGIBLE_POINTS else ()
+        return data | {key: json.dumps(data[key]) for key in long if data[key]}
+
+    @field_validator(*_OBSTACLES, mode="before")
+    @classmethod
+    def _from_text(cls, value: Any, info: ValidationInfo) -> Any:
+        return parse_json(value, str(info.field_name)) if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
-        if self.points > MAX_POINTS:
+        if sum(map(len, self.walls + self.polygons)) > MAX_POINTS:
             raise ValueError(f"more than the limit of {MAX_POINTS:,} points")
         return self
 
