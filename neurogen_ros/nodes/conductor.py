@@ -7,6 +7,7 @@ import select
 import sys
 import time
 import uuid
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -49,8 +50,10 @@ class SpoiltEpisodeError(NeurogenError):
 class Conductor:
     """The client of the plant, the controller and the recorder. A fault never becomes a result."""
 
-    def __init__(self, node: NeurogenNode) -> None:
-        self.node, self._settings = node, node.settings
+    def __init__(
+        self, node: NeurogenNode, on_episode: Callable[[Trials], None] = lambda _: None
+    ) -> None:
+        self.node, self._settings, self._on_episode = node, node.settings, on_episode
         self._experiment = fingerprint(node.settings)
         self._clients: dict[str, Any] = {}
         self._marked: str | None = None  # the last episode that the plant marked as over
@@ -75,11 +78,10 @@ class Conductor:
 
     def by_topics(self, batch: Batch, trials: Trials) -> Outcomes:
         """Have the controller and the plant close the loop for each episode."""
-        results = [
-            self.scored(batch.network(index), trials, trial, trials.purpose)
-            for index in range(len(batch))
-            for trial in range(trials.count)
-        ]
+        results = []
+        for index, trial in np.ndindex(len(batch), trials.count):
+            results.append(self.scored(batch.network(index), trials, trial, trials.purpose))
+            self._on_episode(trials)
         values = np.array([[*measures.values()] for measures in results], np.float32)
         return Outcomes(trials, tuple(results[0]), values.reshape(len(batch), trials.count, -1))
 

@@ -17,15 +17,14 @@ from neurogen_ros.nodes.graph import LAUNCHED_VARIABLE
 from neurogen_ros.nodes.requests import Empty, Reset
 from neurogen_ros.runs import scoring
 from neurogen_ros.runs.champion import Champion
+from neurogen_ros.runs.progress import Progress
 from neurogen_ros.runs.run import provenance, run_experiment
-from neurogen_ros.settings.profile import PERIOD
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.tasks import make_task
 from neurogen_ros.tasks.base import Outcomes, Trials
 
 _log = logging.getLogger(__name__)
 
-_BETWEEN_EPISODES = 2.0  # s that the robot typically takes to back off
 _LAP_OF_HONOUR = 1000  # steps, at most
 
 
@@ -35,15 +34,9 @@ class Leader(NeurogenNode):
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
         super().__init__(settings, champion)
         announce(settings)
-        self.conductor, self.task = Conductor(self), make_task(settings)
-
-    def tell_duration(self, runs: list[tuple[int, Trials]]) -> None:
-        """Say how long the robot will take for so many networks on each set of trials."""
-        if self.settings.plant == "hardware":
-            episodes = sum(count * trials.count for count, trials in runs)
-            steps = sum(count * trials.count * trials.steps for count, trials in runs)
-            minutes = (steps * PERIOD + episodes * _BETWEEN_EPISODES) / 60
-            _log.info("On the robot: up to %d episodes, about %.0f min", episodes, max(minutes, 1))
+        self.task = make_task(settings)
+        self.progress = Progress(self.task, settings)
+        self.conductor = Conductor(self, self.progress.episode_done)
 
 
 class Evolver(Leader):
@@ -54,19 +47,17 @@ class Evolver(Leader):
     def run(self) -> None:
         """Fill the run folder, and say how to run the champion again."""
         settings, task = self.settings, self.task
-        validations = math.ceil(settings.generations / settings.validation.every)
-        self.tell_duration(
-            [
-                (settings.generations * settings.population, task.trials("training")),
-                (validations * settings.validation.contenders, task.trials("validation")),
-                (1, task.trials("held_out")),
-            ]
-        )
         self.conductor.call("plant/status", Empty())  # so that its start-up is not timed as search
         route = None if settings.evaluation == "local" else self._route
         watched = (settings.record or settings.rviz) and settings.evaluation != "topics"
         launched = LAUNCHED_VARIABLE in os.environ
-        run = run_experiment(settings, route, None, self._show if watched else None, launched)
+        run = run_experiment(
+            settings,
+            route,
+            on_champion=self._show if watched else None,
+            progress=self.progress,
+            launched=launched,
+        )
         if settings.evaluation == "service":
             trials = task.trials("held_out")
             lap = Trials("held_out", 0, trials.count, min(trials.steps, _LAP_OF_HONOUR))
@@ -98,14 +89,14 @@ class Scorer(Leader):
         assert self.champion
         settings, conductor = self.settings, self.conductor
         say(self.task.remarks())
-        self.tell_duration([(1, self.task.trials("held_out"))])
 
         def route(batch: Batch, trials: Trials) -> Outcomes:
             watched = settings.evaluation != "service" or settings.record or settings.rviz
             slowly = watched and trials.purpose == "held_out"
             return (conductor.by_topics if slowly else conductor.by_service)(batch, trials)
 
-        figures = scoring.Scorer(self.task, route).held_out(Batch.of(self.champion.network))
+        with self.progress.scoring():
+            figures = scoring.Scorer(self.task, route).held_out(Batch.of(self.champion.network))
         print(json.dumps(figures | provenance(settings)))
 
 
@@ -132,8 +123,8 @@ class Runner(Leader):
         measures = self.conductor.episode(network, request)
         made = int(measures["steps"])
         values = np.array([[[*measures.values()]]], np.float32)
-        figures = self.task.figures(
-            Outcomes(Trials("held_out", 0, 1, made), tuple(measures), values)
-        )
+        trials = Trials("held_out", 0, 1, made)
+        figures = self.task.figures(Outcomes(trials, tuple(measures), values))
         scalars = {name: float(value[0]) for name, value in figures.items()}
-        print(json.dumps({"steps": made, **scalars, **provenance(settings)}))
+        where = self.task.world_names(trials) | provenance(settings)
+        print(json.dumps({"steps": made, **scalars, **where}))

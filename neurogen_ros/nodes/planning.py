@@ -12,7 +12,7 @@ from neurogen_ros.nodes.graph import PACKAGE, Graph, Process, claim_namespace
 from neurogen_ros.runs.champion import DEFAULT_CHAMPION, load_champion
 from neurogen_ros.runs.files import claim, new_folder
 from neurogen_ros.runs.folder import check_folder
-from neurogen_ros.runs.run import checked_task
+from neurogen_ros.runs.run import check_search, checked_task
 from neurogen_ros.settings.loading import load_settings
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.settings.shipped import share
@@ -64,7 +64,9 @@ def _check(command: str, settings: Settings) -> None:
             raise NeurogenError("enable_stamped_cmd_vel: lockstep needs the commands' stamps")
     if settings.port and "://" not in settings.port and not os.path.exists(settings.port):
         raise NeurogenError(f"port: there is no {settings.port}")
-    checked_task(settings)
+    task = checked_task(settings)
+    if command == "evolve":
+        check_search(task, settings)
 
 
 def _reserve_folder(command: str, settings: Settings) -> Path:

@@ -36,7 +36,7 @@ class _Statistics(Model):
 def study_page(folder: Path) -> Page:
     """Describe a finished study."""
     study = read_json(folder / STUDY_FILE).validate(StoredStudy)
-    results = read_results(folder, list(study.variants))
+    results = read_results(folder, study)
     if not (folder / STATISTICS_FILE).exists() or not all(results.values()):
         raise NeurogenError(f"{folder}: the study has not finished; resume it first")
     statistics = read_json(folder / STATISTICS_FILE).validate(_Statistics)

@@ -23,14 +23,14 @@ def writing(path: Path) -> Iterator[None]:
         raise NeurogenError(f"cannot write {path}: {error.strerror}") from None
 
 
-def write_whole(path: Path, text: str) -> None:
+def write_whole(path: Path, content: str | bytes) -> None:
     """Replace a file in one step."""
     partial = path.with_name(f".{path.name}.partial")
     with writing(path):
         partial.unlink(missing_ok=True)
         try:
-            with partial.open("x", encoding="utf-8", newline="") as file:
-                file.write(text)
+            with partial.open("xb") as file:
+                file.write(content.encode() if isinstance(content, str) else content)
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)

@@ -1,5 +1,6 @@
 """One run from start to finish: search with checkpoints, then score the champion."""
 
+import copy
 import importlib.metadata
 import logging
 import platform
@@ -14,16 +15,19 @@ import numpy as np
 
 from neurogen_ros import __version__
 from neurogen_ros.compiled.workers import Workers
+from neurogen_ros.encodings import make_encoding
 from neurogen_ros.errors import say
 from neurogen_ros.network.batch import Batch, neuron_count
 from neurogen_ros.runs.champion import CHAMPION_FILE, Champion
 from neurogen_ros.runs.evolution import Evolution
-from neurogen_ros.runs.files import json_text, new_folder, write_whole
-from neurogen_ros.runs.folder import SUMMARY_FILE, RunFolder, open_run
-from neurogen_ros.runs.progress import progress_bar
+from neurogen_ros.runs.files import claim, json_text, new_folder, write_whole
+from neurogen_ros.runs.folder import SUMMARY_FILE, RunFolder
+from neurogen_ros.runs.progress import Progress
 from neurogen_ros.runs.scoring import Fitness, Route, Scorer
+from neurogen_ros.search import SEARCHES
 from neurogen_ros.search.truncation import selected_count
-from neurogen_ros.settings.schema import Settings
+from neurogen_ros.settings.loading import CHECKPOINT_FILE
+from neurogen_ros.settings.schema import PLANS, Settings
 from neurogen_ros.tasks import make_task
 from neurogen_ros.tasks.base import Task
 from neurogen_ros.tasks.simulator import Simulator
@@ -50,15 +54,17 @@ class Run:
         held_out = ", ".join(
             f"{name} {value}" if isinstance(value, str) else f"{name} {value:.6g}"
             for name, value in summary["held_out"].items()
-            if name not in ("steps", "seconds")
+            if name not in ("steps", "seconds", "worlds")
         )
+        worlds = summary["held_out"].get("worlds")
+        where = f" in {', '.join(worlds)}" if worlds else ""
         command = ["neurogen", "run", path]
         if launched:
             command = [*_LAUNCH, "run.launch.py", f"champion:={path}"]
         return (
             f"Champion: fitness {summary['fitness']:.6g}{', solved' * summary['solved']}, after "
             f"{summary['evaluations']:,} evaluations in {summary['seconds']:.1f} s\n"
-            f"Held out: {held_out}\n"
+            f"Held out{where}: {held_out}\n"
             f"Run it with: {shlex.join(command)}"
         )
 
@@ -71,11 +77,34 @@ def checked_task(settings: Settings) -> Task:
     return task
 
 
+def check_search(task: Task, settings: Settings) -> None:
+    """Refuse a search that could meet one of its limits midway, unless it is already under way."""
+    if not (settings.resume and Path(settings.out or "", CHECKPOINT_FILE).exists()):
+        encoding = make_encoding(settings, task.inputs, task.ports)
+        SEARCHES[settings.search].check_limits(settings, encoding)
+
+
+def rehearse(settings: Settings) -> tuple[Task, dict[str, Any]]:
+    """Meet now whatever would refuse a run. Return its task, and the summary of a one-step run."""
+    task, brief = checked_task(settings), {"trials": 1, "steps": 1}
+    check_search(task, settings)
+    plans = {name: getattr(settings, name).model_copy(update=brief) for name in PLANS}
+    # The task keeps its arenas, which are slow to build.
+    short, workers = copy.copy(task), Workers(1)
+    short.experiment = settings = settings.model_copy(update=brief | plans | {"target": None})
+    evolution = Evolution(Scorer(short, Simulator(short, workers)), workers)
+    evolution.step()
+    evolution.validate()
+    return task, _summary(evolution, _champion(evolution, settings), 0.0)
+
+
 def run_experiment(
     settings: Settings,
     route: Route | None = None,
     fitness: Fitness | None = None,
+    *,
     on_champion: Callable[[Batch, int], None] | None = None,
+    progress: Progress | None = None,
     launched: bool = False,
 ) -> Run:
     """Evolve, or resume, and fill the run folder but for its report.
@@ -85,20 +114,29 @@ def run_experiment(
         route: What runs the episodes; by default, compiled code in this process.
         fitness: The user's own, in place of the task's.
         on_champion: Called with each new champion's network and generation.
+        progress: The one to show, if the route tells it of each episode.
         launched: Whether the user typed ``ros2 launch``, as they then would to resume.
     """
     task, workers = checked_task(settings), Workers(settings.cores)
-    say(task.remarks())
+    check_search(task, settings)
+    say([*settings.remarks, *task.remarks()])
     evolution = Evolution(Scorer(task, route or Simulator(task, workers), fitness), workers)
+    progress = progress or Progress(task, settings)
     path = Path(settings.out) if settings.out else new_folder(settings.task)
     fitness_name = getattr(fitness, "__qualname__", type(fitness).__name__) if fitness else None
-    with open_run(path, settings, fitness_name) as folder:
+    with claim(path):
+        folder = RunFolder(path, settings, fitness_name)
         seconds = folder.restore(evolution)
         _log.info("Run folder: %s", path)
+        if evolution.finished and (result := folder.result()):
+            return Run(path, *result)
         try:
-            seconds = _search(evolution, folder, settings, seconds, on_champion)
-            champion = _save_champion(evolution, path, settings)
-            summary = _summary(evolution, champion, seconds)
+            folder.set_result_aside()
+            with progress.evolving(evolution.counters.generations):
+                seconds = _search(evolution, folder, settings, seconds, on_champion, progress)
+                champion = _save_champion(evolution, path, settings)
+                progress.search_done()
+                summary = _summary(evolution, champion, seconds)
             write_whole(path / SUMMARY_FILE, json_text(summary))
         except BaseException:
             _log.warning(
@@ -114,9 +152,10 @@ def _search(
     settings: Settings,
     seconds: float,
     on_champion: Callable[[Batch, int], None] | None,
+    progress: Progress,
 ) -> float:
     """Step to the end, and return the seconds searched. A stop goes back to the last checkpoint."""
-    saved = announced = evolution.champion
+    saved, announced = None, evolution.champion
 
     def announce() -> None:
         nonlocal announced
@@ -124,25 +163,22 @@ def _search(
             announced = evolution.champion
             on_champion(evolution.decode([announced.genome]), announced.generation)
 
-    folder.checkpoint(evolution, seconds)
+    if not evolution.counters.generations:
+        folder.checkpoint(evolution, seconds)
     began = time.perf_counter() - seconds
     due = time.perf_counter() + CHECKPOINT_SECONDS
-    with progress_bar("generation", evolution.counters.generations, settings.generations) as bar:
-        while not evolution.finished:
-            row = evolution.step()
-            folder.append(row)
-            bar.set_postfix_str(f"best fitness {row.best:.6g}", refresh=False)
-            bar.update()
-            if row.generation == 1 < settings.generations:
-                bar.refresh()
-            announce()
-            now = time.perf_counter()
-            if now >= due:
-                folder.checkpoint(evolution, now - began)
-                if evolution.champion is not saved:
-                    saved = evolution.champion
-                    _save_champion(evolution, folder.path, settings)
-                due = now + max(CHECKPOINT_SECONDS, (time.perf_counter() - now) / CHECKPOINT_SHARE)
+    while not evolution.finished:
+        row = evolution.step()
+        folder.append(row)
+        progress.generation_done(row)
+        announce()
+        now = time.perf_counter()
+        if now >= due:
+            folder.checkpoint(evolution, now - began)
+            if evolution.champion is not saved:
+                saved = evolution.champion
+                _save_champion(evolution, folder.path, settings)
+            due = now + max(CHECKPOINT_SECONDS, (time.perf_counter() - now) / CHECKPOINT_SHARE)
     # The last validation comes after the checkpoint, so that a larger budget continues exactly.
     seconds = time.perf_counter() - began
     folder.checkpoint(evolution, seconds)
@@ -153,10 +189,14 @@ def _search(
     return seconds
 
 
-def _save_champion(evolution: Evolution, path: Path, settings: Settings) -> Champion:
+def _champion(evolution: Evolution, settings: Settings) -> Champion:
     assert evolution.champion
     genome = evolution.champion.genome
-    champion = Champion(settings, genome.tolist(), evolution.decode([genome]).network(0))
+    return Champion(settings, genome.tolist(), evolution.decode([genome]).network(0))
+
+
+def _save_champion(evolution: Evolution, path: Path, settings: Settings) -> Champion:
+    champion = _champion(evolution, settings)
     write_whole(path / CHAMPION_FILE, champion.to_json())
     return champion
 

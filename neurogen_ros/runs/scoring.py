@@ -65,9 +65,15 @@ class Scorer:
             effort["steps"] += int(outcomes["steps"].sum())
             return outcomes
 
-        figures = self._figures(pruned, run(self.task.trials("held_out")))
+        trials = self.task.trials("held_out")
+        figures = self._figures(pruned, run(trials))
         scalars = {name: float(values[0]) for name, values in figures.items()}
-        return {**scalars, **self.task.further_tests(run), **effort}
+        return {
+            **scalars,
+            **self.task.further_tests(run),
+            **effort,
+            **self.task.world_names(trials),
+        }
 
     def _figures(self, pruned: Batch, outcomes: Outcomes) -> dict[str, Floats]:
         fitness = self.task.fitness(outcomes)

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from neurogen_ros import __version__
-from neurogen_ros.errors import NeurogenError, nearest
+from neurogen_ros.errors import NeurogenError, nearest, say
 from neurogen_ros.runs.executors import open_executor
 from neurogen_ros.runs.files import claim, json_text, new_folder, refuse_to_overwrite, write_whole
 from neurogen_ros.runs.folder import (
@@ -24,9 +24,9 @@ from neurogen_ros.runs.folder import (
     refuse_changes,
 )
 from neurogen_ros.runs.progress import progress_bar
-from neurogen_ros.runs.run import checked_task, run_experiment
+from neurogen_ros.runs.run import rehearse, run_experiment
 from neurogen_ros.runs.statistics import Result, analyse
-from neurogen_ros.settings.documents import Model, read_json
+from neurogen_ros.settings.documents import MAX_FILE_BYTES, Document, Model, read_json
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.settings.study import Study
 
@@ -45,6 +45,10 @@ class StoredStudy(Model):
     variants: dict[str, dict[str, Any]]
 
 
+class _Seed(BaseModel):
+    seed: int
+
+
 class _Summary(BaseModel):
     """What a row of results takes from a run's summary."""
 
@@ -57,7 +61,7 @@ class _Summary(BaseModel):
     seconds: float
     links: int
     hidden: int
-    held_out: dict[str, int | float]
+    held_out: dict[str, int | float | list[str]]
     last_generation: dict[str, float] = {}
 
 
@@ -74,16 +78,24 @@ def run_study(study: Study, command: str) -> Path:
         command: What the user typed but for ``out`` and ``resume``, to tell them how to resume.
     """
     session = next(iter(study.variants.values()))
-    for settings in study.variants.values():
-        checked_task(settings)
+    measures = _rehearsed_measures(study)
+    variants = {name: settings.stored() for name, settings in study.variants.items()}
+    about = {"name": study.name, "question": study.question, "seeds": study.seeds}
+    description = json_text(about | {"variants": variants}, depth=3).encode()
+    if len(description) > MAX_FILE_BYTES:
+        raise NeurogenError(f"the variants' worlds are past the limit of {MAX_FILE_BYTES >> 20} MB")
     path = Path(session.out) if session.out else new_folder(f"study-{study.name}")
     runs = {
-        run_folder(path, number, seed): (name, settings.stored() | {"seed": seed})
-        for number, (name, settings) in enumerate(study.variants.items())
-        for seed in range(settings.seed, settings.seed + study.seeds)
+        run_folder(path, number, seed): (name, experiment | {"seed": seed})
+        for number, (name, experiment) in enumerate(variants.items())
+        for seed in range(experiment["seed"], experiment["seed"] + study.seeds)
     }
     with claim(path):
-        _describe(study, path, resume=session.resume)
+        if session.resume and (path / STUDY_FILE).exists():
+            _refuse_another_study(path, variants, study.seeds)
+        else:
+            refuse_to_overwrite(path, (STUDY_FILE, RESULTS_FILE, "variant1", *RUN_FILES))
+            write_whole(path / STUDY_FILE, description)
         _log.info("Study folder: %s", path)
         try:
             _carry_out({folder: run for folder, (_, run) in runs.items()}, session)
@@ -92,10 +104,12 @@ def run_study(study: Study, command: str) -> Path:
                 "Stopped. To resume: %s", f"{command} out:={shlex.quote(str(path))} resume:=true"
             )
             raise
+        # Until now, a study that is given more seeds has kept its earlier results whole.
         results = [_result(folder, name, run["seed"]) for folder, (name, run) in runs.items()]
+        (path / REPORT_FILE).unlink(missing_ok=True)
+        write_whole(path / STUDY_FILE, description)
         write_whole(path / RESULTS_FILE, _csv_text(results))
-        statistics = analyse(results, _measures(study, results), study.compare)
-        write_whole(path / STATISTICS_FILE, json_text(statistics))
+        write_whole(path / STATISTICS_FILE, json_text(analyse(results, measures, study.compare)))
     return path
 
 
@@ -109,35 +123,41 @@ def run_remotely(experiment: dict[str, Any], version: str) -> dict[str, str]:
         return {file.name: file.read_text("utf-8") for file in files if file.exists()}
 
 
-def read_results(path: Path, variants: list[str]) -> dict[str, list[Result]]:
-    """Return the results of the runs that a study's folder holds, for each variant."""
-    return {
-        name: sorted(
-            (
-                _result(folder, name, int(folder.name.removeprefix("seed")))
-                for folder in run_folder(path, number, 0).parent.glob("seed[0-9]*")
-            ),
-            key=lambda result: result["seed"],
-        )
-        for number, name in enumerate(variants)
-    }
+def read_results(path: Path, study: StoredStudy) -> dict[str, list[Result]]:
+    """Return the results of the study's runs that its folder holds, for each variant."""
+    results = {}
+    for number, (name, experiment) in enumerate(study.variants.items()):
+        first = Document(experiment, str(path / STUDY_FILE)).validate(_Seed).seed
+        folders = {
+            seed: run_folder(path, number, seed) for seed in range(first, first + study.seeds)
+        }
+        results[name] = [_result(f, name, seed) for seed, f in folders.items() if f.exists()]
+    return results
 
 
-def _describe(study: Study, path: Path, *, resume: bool) -> None:
-    """Store what the study is. More seeds may be added on resuming; nothing else may change."""
-    variants = {name: settings.stored() for name, settings in study.variants.items()}
-    if resume and (path / STUDY_FILE).exists():
-        stored = read_json(path / STUDY_FILE).validate(StoredStudy)
-        if list(stored.variants) != list(variants):
-            raise NeurogenError(f"resume: {path} was begun with different variants")
-        for name, experiment in variants.items():
-            refuse_changes(path, stored.variants[name], experiment)
-        if study.seeds < stored.seeds:
-            raise NeurogenError(f"seeds: {path} was begun with {stored.seeds}")
-    else:
-        refuse_to_overwrite(path, (STUDY_FILE, RESULTS_FILE, REPORT_FILE, "variant1"))
-    data = {"name": study.name, "question": study.question, "seeds": study.seeds}
-    write_whole(path / STUDY_FILE, json_text(data | {"variants": variants}, depth=3))
+def _rehearsed_measures(study: Study) -> list[str]:
+    """Try every variant, so that none can fail midway, and return the columns to analyse."""
+    rehearsals = [rehearse(settings) for settings in study.variants.values()]
+    say(remark for settings in study.variants.values() for remark in settings.remarks)
+    say(remark for task, _ in rehearsals for remark in task.remarks())
+    numeric = _columns([_figures(_Summary(**summary)) for _, summary in rehearsals])
+    for measure in study.measures:
+        if measure not in numeric:
+            raise NeurogenError(
+                f"measures: no column {measure!r}; the nearest is {nearest(measure, numeric)}"
+            )
+    return study.measures or ["fitness", *(n for n in numeric if n.startswith("held_out_"))]
+
+
+def _refuse_another_study(path: Path, variants: dict[str, dict[str, Any]], seeds: int) -> None:
+    """More seeds may be added on resuming; nothing else may change."""
+    stored = read_json(path / STUDY_FILE).validate(StoredStudy)
+    if list(stored.variants) != list(variants):
+        raise NeurogenError(f"resume: {path} was begun with different variants")
+    for name, experiment in variants.items():
+        refuse_changes(path, stored.variants[name], experiment)
+    if seeds < stored.seeds:
+        raise NeurogenError(f"seeds: {path} was begun with {stored.seeds}")
 
 
 def _carry_out(runs: dict[Path, dict[str, Any]], session: Settings) -> None:
@@ -165,13 +185,18 @@ def _store(folder: Path, files: dict[str, str]) -> None:
 
 def _result(folder: Path, variant: str, seed: int) -> Result:
     summary = read_json(folder / SUMMARY_FILE).validate(_Summary)
+    worlds = summary.held_out.get("worlds")
+    names = {"worlds": ", ".join(worlds)} if isinstance(worlds, list) else {}
+    return {"variant": variant, "seed": seed, **_figures(summary), **names}
+
+
+def _figures(summary: _Summary) -> Result:
+    held_out = {
+        k: v for k, v in summary.held_out.items() if k not in ("steps", "seconds", "worlds")
+    }
     return {
-        "variant": variant,
-        "seed": seed,
         **summary.model_dump(exclude={"held_out", "last_generation"}),
-        **{
-            f"held_out_{k}": v for k, v in summary.held_out.items() if k not in ("steps", "seconds")
-        },
+        **{f"held_out_{name}": value for name, value in held_out.items()},
         **summary.last_generation,
     }
 
@@ -180,25 +205,16 @@ def _columns(results: list[Result]) -> list[str]:
     return list(dict.fromkeys(name for result in results for name in result))
 
 
-def _measures(study: Study, results: list[Result]) -> list[str]:
-    numeric = _columns(results)[2:]
-    for measure in study.measures:
-        if measure not in numeric:
-            raise NeurogenError(
-                f"measures: no column {measure!r}; the nearest is {nearest(measure, numeric)}. "
-                "The runs are kept: mend the study, and add resume:=true"
-            )
-    return study.measures or [
-        "fitness",
-        *(name for name in numeric if name.startswith("held_out_")),
-    ]
-
-
 def _csv_text(results: list[Result]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, _columns(results), lineterminator="\n")
     writer.writeheader()
     for result in results:
-        formula = result["variant"].lstrip().startswith(("=", "+", "-", "@"))  # to a spreadsheet
-        writer.writerow(result | {"variant": "'" * formula + result["variant"]})
+        writer.writerow({name: _inert(value) for name, value in result.items()})
     return text.getvalue()
+
+
+def _inert(value: Any) -> Any:
+    """Keep a spreadsheet from taking a user's text for a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value

@@ -103,6 +103,10 @@ class Task(ABC):
         """Return whether a network with this validation fitness ends the search."""
         return self.experiment.target is not None and fitness >= self.experiment.target
 
+    def trials_of_solving(self) -> list[Trials]:
+        """Return what ``solved`` runs on a network that meets the target."""
+        return []
+
     def further_tests(self, run: RunOne) -> dict[str, float]:
         """Return the figures that ``score`` adds from trials of the task's own."""
         return {}

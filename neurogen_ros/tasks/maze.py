@@ -93,10 +93,15 @@ class Maze(DrivingTask):
 
     def solved(self, fitness: float, run: RunOne) -> bool:
         """Also demand a clean record in ``maze.clean_trials`` more trials."""
-        count, steps = self.experiment.maze.clean_trials, self.trials("held_out").steps
-        return super().solved(fitness, run) and not (
-            count and run(Trials("validation", 1, count, steps))["contacts"].any()
+        return super().solved(fitness, run) and not any(
+            run(trials)["contacts"].any() for trials in self.trials_of_solving()
         )
+
+    def trials_of_solving(self) -> list[Trials]:
+        """Return the clean trials, which are as long as the held-out ones."""
+        count, steps = self.experiment.maze.clean_trials, self.trials("held_out").steps
+        wanted = count and self.experiment.target is not None
+        return [Trials("validation", 1, count, steps)] if wanted else []
 
     def figures(self, outcomes: Outcomes) -> dict[str, Floats]:
         """Add the laps."""
