@@ -58,6 +58,7 @@ setup(
         "scipy>=1.11",
         "shapely>=2.1",
         "tqdm>=4.66",
+        "zstandard>=0.22",
     ],
     extras_require={
         # Community builds of the real rclpy and Fast DDS. Never install them over a sourced ROS.

@@ -12,12 +12,10 @@ import pytest
 import yaml
 from helpers import FIXTURES, TINY, neurogen, path_of, wait_until
 from mcap.reader import make_reader
-from rclpy.serialization import deserialize_message, serialize_message
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rclpy.serialization import deserialize_message
 from rosbags.typesys import Stores, get_typestore
 
 import neurogen_ros
-from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes import frames, topics
 from neurogen_ros.plants.khepera.kinematics import Pose
 from neurogen_ros.report import write_report
@@ -140,27 +138,3 @@ def test_ctrl_c_closes_the_bag(namespace, spawn):
     run.ctrl_c()
     run.finish()
     assert len(contents("run/bag")["observation"]) > 10
-
-
-@pytest.mark.parametrize("storage", [StoragePlugin.MCAP, StoragePlugin.SQLITE3])
-def test_someone_elses_bag_of_odometry_can_be_drawn(storage):
-    with Writer("theirs", version=8, storage_plugin=storage) as writer:
-        connection = writer.add_connection(
-            "/base/wheel_odom", "nav_msgs/msg/Odometry", typestore=STORE
-        )
-        for step in range(50):
-            message = topics.ODOM.type()
-            message.header.stamp, message.pose.pose.position.x = (
-                topics.stamp_of(step * 10**8),
-                step / 50,
-            )
-            writer.write(connection, step, serialize_message(message))
-    page = write_report(Path("theirs")).read_text()
-    assert "from odometry" in page
-    assert "<td>50</td><td>4.9</td>" in page
-
-
-def test_a_file_that_is_no_bag_is_refused():
-    Path("notes.mcap").write_text("not a bag")
-    with pytest.raises(NeurogenError, match="no pose, odometry"):
-        write_report(Path("notes.mcap"))

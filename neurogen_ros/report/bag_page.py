@@ -2,15 +2,17 @@
 
 import bisect
 import json
+import logging
 from collections import defaultdict
 from dataclasses import dataclass, field
+from operator import itemgetter
 from pathlib import Path as FilePath
 from typing import Any
 
 import numpy as np
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.report.bag_reading import read_messages
+from neurogen_ros.report.bag_reading import BagReader
 from neurogen_ros.report.page import Page, Section, picture, table
 from neurogen_ros.report.trajectories import Path, paths_picture, traces_picture
 
@@ -24,12 +26,16 @@ _WANTED = {
 }
 _ODOMETRY = "nav_msgs/msg/Odometry"  # under any name
 
+Samples = list[tuple[float, ...]]  # each is a stamp, then values
+
 
 @dataclass
 class _Robot:
-    """What a bag holds of one namespace. Samples are (stamp, values...)."""
+    """What a bag holds of one namespace."""
 
-    samples: dict[str, list[tuple[float, ...]]] = field(default_factory=lambda: defaultdict(list))
+    poses: Samples = field(default_factory=list)
+    poles: Samples = field(default_factory=list)
+    odometry: dict[str, Samples] = field(default_factory=lambda: defaultdict(list))  # by topic
     starts: list[tuple[int, str]] = field(default_factory=list)  # (stamp, label)
     worlds: list[tuple[int, Any]] = field(default_factory=list)  # (stamp, walls)
     position: str = "true"
@@ -39,13 +45,21 @@ def bag_page(source: FilePath) -> Page:
     """Draw the true pose where the bag has it, or else odometry, or else a cart-pole's joints."""
     if (source / "bag").is_dir():
         source = source / "bag"
-    robots: dict[str, _Robot] = defaultdict(_Robot)
-    for topic, type_name, message in read_messages(source, _is_wanted):
+    bag, robots = BagReader(source), defaultdict[str, _Robot](_Robot)
+    for topic, type_name, message in bag.messages(_is_wanted):
         namespace, _, name = topic.rpartition("/")
-        _keep(robots[namespace], "odom" if type_name == _ODOMETRY else name, message)
-    sections = [_section(name or "/", robot) for name, robot in robots.items() if robot.samples]
+        if type_name == _ODOMETRY:
+            robots[namespace].odometry[topic].append(_place(message.header, message.pose.pose))
+        else:
+            _keep(robots[namespace], name, message)
+    sections = [part for name, robot in robots.items() for part in _sections(name or "/", robot)]
     if not sections:
-        raise NeurogenError(f"{source}: the bag has no pose, odometry or cart-pole joints to draw")
+        nothing = "the bag has no pose, odometry or cart-pole joints to draw"
+        raise NeurogenError(f"{source}: {next(iter(bag.damage), nothing)}")
+    if bag.damage:
+        warning = f"{'; '.join(bag.damage)}. Only what could be read is drawn."
+        logging.getLogger(__name__).warning("%s", warning)
+        sections.insert(0, Section("The bag is not whole", warning))
     return Page(f"Bag: {source.resolve().name}", sections)
 
 
@@ -74,19 +88,31 @@ def _keep(robot: _Robot, name: str, message: Any) -> None:
             )
     elif name == "joint_states":
         if list(message.name[:2]) == ["x", "theta"] and len(message.position) >= 2:
-            robot.samples["poles"].append((_stamp(message.header), *message.position[:2]))
+            robot.poles.append((_stamp(message.header), *message.position[:2]))
     else:
-        position = (message.pose.pose if name == "odom" else message.pose).position
-        robot.samples[name].append((_stamp(message.header), position.x, position.y))
+        robot.poses.append(_place(message.header, message.pose))
 
 
-def _section(namespace: str, robot: _Robot) -> Section:
-    kind = next(kind for kind in ("pose", "odom", "poles") if kind in robot.samples)
-    samples = sorted(robot.samples[kind])
+def _place(header: Any, pose: Any) -> tuple[float, ...]:
+    return _stamp(header), pose.position.x, pose.position.y
+
+
+def _sections(namespace: str, robot: _Robot) -> list[Section]:
+    title = f"Namespace {namespace}"
+    if robot.poses:
+        return [_section(title, "pose", robot.poses, robot)]
+    paths = [_section(topic, "odom", samples, robot) for topic, samples in robot.odometry.items()]
+    return paths or ([_section(title, "poles", robot.poles, robot)] if robot.poles else [])
+
+
+def _section(title: str, kind: str, samples: Samples, robot: _Robot) -> Section:
+    samples = sorted(samples, key=itemgetter(0))  # those of one stamp stay as they were recorded
     starts = sorted(start for start in set(robot.starts) if start[0] <= samples[-1][0])
     if not starts or starts[0][0] > samples[0][0]:
         starts.insert(0, (int(samples[0][0]), "recording"))
-    cuts = [bisect.bisect_left(samples, (stamp,)) for stamp, _ in starts] + [len(samples)]
+    cuts = [bisect.bisect_left(samples, stamp, key=itemgetter(0)) for stamp, _ in starts] + [
+        len(samples)
+    ]
     episodes = [
         (f"{number + 1}. {label}", stamp, np.array(samples[first:end], float))
         for number, ((stamp, label), first, end) in enumerate(
@@ -116,7 +142,7 @@ def _section(namespace: str, robot: _Robot) -> Section:
     source = "odometry" if kind == "odom" or robot.position != "true" else "the true state"
     rows = [(label, len(values), np.ptp(values[:, 0]) / 1e9) for label, _, values in shown]
     return Section(
-        f"Namespace {namespace}",
+        title,
         f"{len(shown)} of {len(episodes)} episodes, from {source}.",
         [table(("episode", "samples", "seconds"), rows)],
         [picture(drawing)],

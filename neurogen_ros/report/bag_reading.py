@@ -1,58 +1,82 @@
-"""Read the messages of a rosbag2: ours, ``ros2 bag record``'s, or one whose recorder was killed."""
+"""Read the messages of a rosbag2: ours, ``ros2 bag record``'s, or one that is cut short."""
 
-import logging
+import shutil
 import struct
+import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import zstandard
 from mcap import records
 from mcap.stream_reader import StreamReader
-from rosbags.rosbag2 import Reader, ReaderError
+from rosbags.rosbag2 import Reader
 from rosbags.serde import SerdeError
 from rosbags.typesys import Stores, get_typestore
 
 from neurogen_ros.errors import NeurogenError
 
-_log = logging.getLogger(__name__)
-
 _LARGEST_RECORD = 2**28  # bytes
+_STORAGE = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 
 Wanted = Callable[[str, str], bool]  # (topic, type)
 Raw = tuple[str, str, bytes]  # topic, type, data
 
 
-def read_messages(source: Path, wanted: Wanted) -> Iterator[tuple[str, str, Any]]:
-    """Yield (topic, type, message). Types come from Jazzy's definitions, never from the bag's."""
-    store = get_typestore(Stores.ROS2_JAZZY)
-    try:
-        for topic, type_name, data in _raw_messages(source, wanted):
-            yield topic, type_name, store.deserialize_cdr(data, type_name)
-    except (ReaderError, SerdeError, struct.error, UnicodeError, AssertionError) as error:
-        raise NeurogenError(f"{source}: not a bag that can be read: {error}") from None
+class BagReader:
+    """Goes by the storage files, since ``metadata.yaml`` may be missing or out of date.
 
+    Attributes:
+        damage: A sentence for each file that could not be read to its end.
+    """
 
-def _raw_messages(source: Path, wanted: Wanted) -> Iterator[Raw]:
-    if (source / "metadata.yaml").is_file() and _is_compressed(source):
-        yield from _indexed(source, wanted)
-        return
-    # Go by the storage: a killed recorder leaves no metadata.yaml, and rosbags passes over any
-    # topic whose entry there differs from the storage's.
-    files = (
-        sorted(source.iterdir(), key=lambda f: (len(f.name), f.name))
-        if source.is_dir()
-        else [source]
-    )
-    storage = [file for file in files if file.suffix in (".mcap", ".db3") and file.is_file()]
-    if not storage:
+    def __init__(self, source: Path) -> None:
+        files = sorted(source.iterdir(), key=_by_number) if source.is_dir() else [source]
+        self._source = source
+        self._files = [file for file in files if file.name.endswith(_STORAGE) and file.is_file()]
+        self.damage: list[str] = []
+        if self._files:
+            return
+        if old := next((file for file in files if file.suffix == ".bag"), None):
+            raise NeurogenError(f"{old}: a ROS 1 bag; rosbags-convert makes a ROS 2 bag of it")
         raise NeurogenError(f"{source}: not a run folder with a champion, a study folder or a bag")
-    for file in storage:
+
+    def messages(self, wanted: Wanted) -> Iterator[tuple[str, str, Any]]:
+        """Yield (topic, type, message). Types come from Jazzy's definitions, never the bag's."""
+        store = get_typestore(Stores.ROS2_JAZZY)
+        for topic, type_name, data in self._raw_messages(wanted):
+            try:
+                message = store.deserialize_cdr(data, type_name)
+            except (SerdeError, struct.error, UnicodeError, AssertionError):
+                problem = f"a message on {topic} is not a valid {type_name}"
+                raise NeurogenError(f"{self._source}: {problem}") from None
+            yield topic, type_name, message
+
+    def _raw_messages(self, wanted: Wanted) -> Iterator[Raw]:
+        for file in self._files:
+            try:
+                for topic, type_name, data in _stored(file, wanted):
+                    packed = data[:4] == zstandard.FRAME_HEADER  # compression by message
+                    yield topic, type_name, zstandard.decompress(data) if packed else data
+            except OSError:
+                raise
+            except Exception:  # each storage and decompressor has its own error for this
+                self.damage.append(f"{file.name} is cut short or damaged")
+
+
+def _by_number(file: Path) -> tuple[int, str]:
+    return len(file.name), file.name
+
+
+def _stored(file: Path, wanted: Wanted) -> Iterator[Raw]:
+    if file.suffix != ".zstd":
         yield from (_streamed if file.suffix == ".mcap" else _indexed)(file, wanted)
-
-
-def _is_compressed(folder: Path) -> bool:
-    with Reader(folder) as reader:
-        return reader.compression_mode in ("file", "message")
+        return
+    with tempfile.TemporaryDirectory(prefix="neurogen_ros-") as scratch:
+        plain = Path(scratch, file.stem)
+        with zstandard.open(file) as packed, plain.open("wb") as unpacked:
+            shutil.copyfileobj(packed, unpacked)
+        yield from _stored(plain, wanted)
 
 
 def _indexed(path: Path, wanted: Wanted) -> Iterator[Raw]:
@@ -67,15 +91,12 @@ def _streamed(path: Path, wanted: Wanted) -> Iterator[Raw]:
     schemas: dict[int, str] = {}
     channels: dict[int, tuple[str, str]] = {}
     with path.open("rb") as file:
-        try:
-            for record in StreamReader(file, record_size_limit=_LARGEST_RECORD).records:
-                if isinstance(record, records.Schema):
-                    schemas[record.id] = record.name
-                elif isinstance(record, records.Channel):
-                    channel = record.topic, schemas.get(record.schema_id, "")
-                    if wanted(*channel):
-                        channels[record.id] = channel
-                elif isinstance(record, records.Message) and record.channel_id in channels:
-                    yield (*channels[record.channel_id], record.data)
-        except Exception as error:  # each decompressor has its own error for a chunk cut short
-            _log.warning("%s ends early (%s); reading what is whole", path, type(error).__name__)
+        for record in StreamReader(file, record_size_limit=_LARGEST_RECORD).records:
+            if isinstance(record, records.Schema):
+                schemas[record.id] = record.name
+            elif isinstance(record, records.Channel):
+                channel = record.topic, schemas.get(record.schema_id, "")
+                if wanted(*channel):
+                    channels[record.id] = channel
+            elif isinstance(record, records.Message) and record.channel_id in channels:
+                yield (*channels[record.channel_id], record.data)
