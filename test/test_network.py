@@ -62,7 +62,7 @@ def test_any_network_runs_as_the_manual_says(links, activation, sweeps):
         sweeps=sweeps, learning={"rate": 0.2, "bound": 0.8},
     )  # fmt: skip
     observations = np.random.default_rng(0).uniform(-0.6, 0.6, (5, 2)).tolist()
-    controller = Controller(Batch.of(network), CART)
+    controller = Controller(network, CART)
     forces = [controller.step(observation)[0] for observation in observations]
     assert forces == pytest.approx(list(forces_by_the_manual(network, observations)), abs=2e-3)
 
@@ -81,19 +81,19 @@ def test_the_order_of_the_neurons_does_not_matter():
         }
     )
     for each in network, flipped:
-        assert Controller(Batch.of(each), CART).step([1.2, 0]) == pytest.approx([-2.5])
+        assert Controller(each, CART).step([1.2, 0]) == pytest.approx([-2.5])
 
 
 def test_reset_forgets_what_was_learnt():
     network = network_of(["bias"], ["force"], [("bias", "force", 0.5, "hebbian")])
-    controller = Controller(Batch.of(network), CART)
+    controller = Controller(network, CART)
     assert [controller.step([0, 0])[0] for _ in range(3)] == pytest.approx([5, 5.5, 6.05])
     controller.reset()
     assert controller.step([0, 0]) == [5]
 
 
 def test_clocks_rise_to_one_and_then_restart():
-    controller = Controller(Batch.of(network_of(["clock0", "clock1"], ["left"], [])), ROBOT)
+    controller = Controller(network_of(["clock0", "clock1"], ["left"], []), ROBOT)
     seen = []
     for _ in range(503):
         controller.step([0] * 10)
@@ -110,9 +110,7 @@ def test_paired_outputs_give_whole_wheel_speeds():
         ("ir2", "left_backward", 1),
         ("bias", "right_backward", 5),
     ]
-    controller = Controller(
-        Batch.of(network_of(["ir2", "bias"], outputs, links, "clip_unit")), ROBOT
-    )
+    controller = Controller(network_of(["ir2", "bias"], outputs, links, "clip_unit"), ROBOT)
     assert controller.step([0, 0, 341, 0, 0, 0, 0, 0, 0, 0]) == [7, -12]  # 12 * (0.9 - 1 / 3)
 
 
@@ -129,10 +127,21 @@ def test_pruning_drops_only_what_cannot_reach_an_output():
 
 def test_a_network_for_another_plant_is_refused():
     with pytest.raises(NeurogenError, match="does not fit the Khepera, which has no input 'theta'"):
-        Controller(Batch.of(network_of(["theta"], ["force"], [])), ROBOT)
+        Controller(network_of(["theta"], ["force"], []), ROBOT)
 
 
 @pytest.mark.parametrize("observation", [[0.0], [0.0, math.nan], [math.inf, 0.0]])
 def test_a_bad_observation_is_refused(observation):
     with pytest.raises(NeurogenError, match="finite x, theta"):
-        Controller(Batch.idle(("force",)), CART).step(observation)
+        Controller(Batch.idle(("force",)).network(0), CART).step(observation)
+
+
+def test_activations_have_the_names_of_the_file():
+    links = [("x", "dead", 1), ("x", "half", 0.5), ("half", "force", 1), ("x", "x2", -1)]
+    network = network_of(
+        ["x"], ["force"], [*links, ("x2", "force", 0)], hidden=["dead", "half", "x2"]
+    )
+    network.neurons[-1] = network.neurons[-1].model_copy(update={"name": "x"})
+    controller = Controller(network, CART)
+    controller.step([2.4, 0])
+    assert controller.activations == {"x": 1, "force": 0, "half": 0.5, "x'": -1}

@@ -16,6 +16,7 @@ from helpers import (
     gone,
     kept,
     lively_networks,
+    network_of,
     neurogen,
     pairs,
     pruned,
@@ -104,6 +105,15 @@ def test_run_and_score_over_topics_agree_with_the_api(namespace):
     ).result()
     assert scored | {"seconds": 0} == expected | {"seconds": 0}
     assert scored["seconds"] >= 0.3  # 30 s at a hundred times real time
+
+
+def test_the_routes_agree_on_parallel_links_that_add_up_past_the_limit_of_one(conduct):
+    leader, simulator, _, _ = conduct("michel_cartpole")
+    network = pruned(network_of(["theta"], ["force"], [("theta", "force", 600)] * 2))
+    trials = Trials("training", 0, 2, 50)
+    local = simulator(network, trials).values
+    assert np.array_equal(leader.by_topics(network, trials).values, local)
+    assert np.array_equal(leader.by_service(network, trials).values, local)
 
 
 @pytest.mark.parametrize("victim", [0, 1], ids=["plant", "controller"])

@@ -5,7 +5,6 @@ import pytest
 from helpers import QUIET, box, lively_networks, simulator_for, steady_driver
 
 import neurogen_ros
-from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.controller import Controller
 from neurogen_ros.tasks import TASKS
 from neurogen_ros.tasks.base import Trials
@@ -39,7 +38,7 @@ def test_a_live_episode_equals_a_batch_episode(simulator):
     live, expected = LiveEpisode(task), simulator(networks, TRIALS).values
     for index in range(12):
         trial = index % TRIALS.count
-        controller = Controller(Batch.of(networks.network(index)), task.ports)
+        controller = Controller(networks.network(index), task.ports)
         live.reset(task.starts(TRIALS)[trial : trial + 1])
         while live.running and live.steps < TRIALS.steps:
             live.step(controller.step(live.observation))

@@ -71,10 +71,10 @@ class Batch:
         sizes = np.concatenate([np.diff(batch.bounds) for batch in batches])
         return cls(batches[0].frame, links, bounds_of(sizes))
 
-    def network(self, index: int) -> Network:
-        """Return one network in the form that users read."""
+    def network(self, index: int, hidden: Sequence[str] = ()) -> Network:
+        """Return one network in the form that users read; ``hidden`` may name those neurons."""
         frame, links = self.frame, self.links[self.bounds[index] : self.bounds[index + 1]]
-        hidden = neuron_count(frame, links) - frame.terminals
+        hidden = hidden or [f"h{n}" for n in range(neuron_count(frame, links) - frame.terminals)]
         return Network(
             activation=frame.activation,
             sweeps=frame.sweeps,
@@ -82,7 +82,7 @@ class Batch:
             neurons=[
                 *(Neuron(name=name, role="input") for name in frame.inputs),
                 *(Neuron(name=name, role="output") for name in frame.outputs),
-                *(Neuron(name=f"h{number}", role="hidden") for number in range(hidden)),
+                *(Neuron(name=name, role="hidden") for name in hidden),
             ],
             links=[
                 # str() gives the shortest decimal that reads back as the same 32 bits.
@@ -106,13 +106,27 @@ class Batch:
         Links are sorted by ``link_order``. That fixes the order of each neuron's sum, which is why
         every route prunes before it runs a network.
         """
+        batch, digests = (
+            self._pruned(np.empty(MAX_NEURONS, np.int64)),
+            np.empty(len(self), np.uint64),
+        )
+        _digest(batch.links.view(np.uint64), batch.bounds, digests)
+        return batch, digests
+
+    def _pruned(self, numbers: NDArray[np.int64]) -> "Batch":
+        """This leaves in ``numbers`` the new number of each neuron of the last network, or -1."""
         links, bounds = np.empty_like(self.links), np.zeros_like(self.bounds)
-        digests = np.empty(len(self), np.uint64)
         inputs, terminals = len(self.frame.inputs), self.frame.terminals
-        numbers = np.empty(MAX_NEURONS, np.int64)
         _prune(self.links, self.bounds, inputs, terminals, numbers, links, bounds)
-        _digest(links.view(np.uint64), bounds, digests)
-        return Batch(self.frame, links[: bounds[-1]], bounds), digests
+        return Batch(self.frame, links[: bounds[-1]], bounds)
+
+
+def working_part(network: Network) -> Network:
+    """Return a network as it is run, which is pruned, but with its own names for its neurons."""
+    batch, numbers = Batch.of(network), np.empty(MAX_NEURONS, np.int64)
+    pruned = batch._pruned(numbers)
+    hidden = zip(network.names("hidden"), numbers[batch.frame.terminals :], strict=False)
+    return pruned.network(0, [name for name, number in hidden if number >= 0])
 
 
 def bounds_of(sizes: Any) -> NDArray[np.int64]:

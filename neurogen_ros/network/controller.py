@@ -7,18 +7,20 @@ import numpy as np
 from neurogen_ros.compiled.cache import kernel
 from neurogen_ros.compiled.lanes import WIDTH, Rows, allocate
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.network.batch import Batch
-from neurogen_ros.network.step import NEURONS, Brains, load, make_brains, think
+from neurogen_ros.network.batch import Batch, working_part
+from neurogen_ros.network.network import Network
+from neurogen_ros.network.step import Brains, load, make_brains, think
 from neurogen_ros.network.wiring import Ports
 
 
 class Controller:
     """A network that turns a plant's observations into its commands."""
 
-    def __init__(self, network: Batch, ports: Ports) -> None:
+    def __init__(self, network: Network, ports: Ports) -> None:
         self.ports = ports
-        self._network, _ = network.pruned()
-        self._brains = make_brains(network.frame, ports, len(self._network.links))
+        working = working_part(network)
+        self._network, self._names = Batch.of(working), _distinct_names(working)
+        self._brains = make_brains(self._network.frame, ports, len(self._network.links))
         self._observation = allocate(len(ports.observations))
         self._command = allocate(len(ports.signed))
         self._steps = 0
@@ -45,11 +47,19 @@ class Controller:
 
     @property
     def activations(self) -> dict[str, float]:
-        """The inputs, the outputs and the hidden neurons that can reach an output."""
-        frame = self._network.frame
-        values = self._brains.activations[: self._brains.counts[NEURONS], 0].tolist()
-        hidden = (f"h{number}" for number in range(len(values) - frame.terminals))
-        return dict(zip((*frame.inputs, *frame.outputs, *hidden), values, strict=True))
+        """The inputs, the outputs and the hidden neurons that can reach an output, by name."""
+        return dict(zip(self._names, self._brains.activations[:, 0].tolist(), strict=False))
+
+
+def _distinct_names(network: Network) -> list[str]:
+    """Return the neurons' names. A file may give a hidden one another's, so it gains a prime."""
+    names: list[str] = []
+    for neuron in network.neurons:
+        name = neuron.name
+        while name in names:
+            name += "'"
+        names.append(name)
+    return names
 
 
 @kernel

@@ -6,7 +6,13 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from neurogen_ros.settings.documents import Model
-from neurogen_ros.settings.sections import MAX_LINKS, MAX_NEURONS, MAX_WEIGHT, Activation, Learning
+from neurogen_ros.settings.sections import (
+    MAX_LINKS,
+    MAX_MERGED_WEIGHT,
+    MAX_NEURONS,
+    Activation,
+    Learning,
+)
 
 Role = Literal["input", "output", "hidden"]
 Rule = Literal["fixed", "hebbian", "anti_hebbian"]
@@ -26,7 +32,7 @@ class Link(Model):
 
     source: int = Field(alias="from", ge=0)
     target: int = Field(alias="to", ge=0)
-    weight: float = Field(ge=-MAX_WEIGHT, le=MAX_WEIGHT)
+    weight: float = Field(ge=-MAX_MERGED_WEIGHT, le=MAX_MERGED_WEIGHT)
     rule: Rule = "fixed"
 
 

@@ -7,7 +7,7 @@ import select
 import sys
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -78,12 +78,19 @@ class Conductor:
 
     def by_topics(self, batch: Batch, trials: Trials) -> Outcomes:
         """Have the controller and the plant close the loop for each episode."""
+        return self.episodes(map(batch.network, range(len(batch))), trials)
+
+    def episodes(self, networks: Iterable[Network], trials: Trials) -> Outcomes:
+        """Do the same for networks whose neurons have names."""
         results = []
-        for index, trial in np.ndindex(len(batch), trials.count):
-            results.append(self.scored(batch.network(index), trials, trial, trials.purpose))
-            self._on_episode(trials)
+        for network in networks:
+            for trial in range(trials.count):
+                results.append(self.scored(network, trials, trial, trials.purpose))
+                self._on_episode(trials)
         values = np.array([[*measures.values()] for measures in results], np.float32)
-        return Outcomes(trials, tuple(results[0]), values.reshape(len(batch), trials.count, -1))
+        return Outcomes(
+            trials, tuple(results[0]), values.reshape(-1, trials.count, len(results[0]))
+        )
 
     def scored(self, network: Network, trials: Trials, trial: int, label: str) -> dict[str, float]:
         """Return the measures of one whole episode, which is run again if it is spoilt."""

@@ -24,9 +24,8 @@ class ControllerNode(NeurogenNode):
         super().__init__(settings, champion)
         self._ports, self._commands = ports_of(settings), Commands(settings)
         self._names = list(self._ports.observations)
-        Controller(Batch.idle(self._ports.signed), self._ports).step(
-            [0.0] * len(self._names)
-        )  # compiles
+        idle = Batch.idle(self._ports.signed).network(0)
+        Controller(idle, self._ports).step([0.0] * len(self._names))  # compiles
         self._network = champion.controller() if champion and settings.autostart else None
         self._episode, self._since, self._steps = "", 0, 0
         self._publisher = self.publisher(topics.command_topic(settings))
@@ -38,7 +37,7 @@ class ControllerNode(NeurogenNode):
     def _load(self, request: Load) -> None:
         if request.episode and request.episode == self._episode:
             return
-        network = Controller(Batch.of(request.parsed()), self._ports)
+        network = Controller(request.parsed(), self._ports)
         heard = self._publisher.get_subscription_count() > self.settings.record
         if request.episode and not (heard and self._observations.get_publisher_count()):
             raise NotYetError("the controller is not connected to the plant's topics")

@@ -87,16 +87,17 @@ class Scorer(Leader):
     def run(self) -> None:
         """Print one JSON object."""
         assert self.champion
-        settings, conductor = self.settings, self.conductor
+        settings, conductor, network = self.settings, self.conductor, self.champion.network
         say(self.task.remarks())
 
         def route(batch: Batch, trials: Trials) -> Outcomes:
             watched = settings.evaluation != "service" or settings.record or settings.rviz
-            slowly = watched and trials.purpose == "held_out"
-            return (conductor.by_topics if slowly else conductor.by_service)(batch, trials)
+            if watched and trials.purpose == "held_out":
+                return conductor.episodes([network], trials)
+            return conductor.by_service(batch, trials)
 
         with self.progress.scoring():
-            figures = scoring.Scorer(self.task, route).held_out(Batch.of(self.champion.network))
+            figures = scoring.Scorer(self.task, route).held_out(Batch.of(network))
         print(json.dumps(figures | provenance(settings)))
 
 

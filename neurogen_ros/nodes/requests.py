@@ -109,7 +109,7 @@ class Evaluate(OnTrials):
             raise NeurogenError("bounds: must run from 0 to the number of links")
         if sizes.min() < 0 or sizes.max() > sections.MAX_LINKS:
             raise NeurogenError(f"bounds: each network has 0 to {sections.MAX_LINKS} links")
-        heaviest = sections.MAX_WEIGHT * sections.MAX_LINKS  # of parallel links that were merged
+        heaviest = sections.MAX_MERGED_WEIGHT
         if not ((links["rule"] < len(RULES)) & (np.abs(links["weight"]) <= heaviest)).all():
             raise NeurogenError("links: a rule is unknown, or a weight is out of range")
         trials = dataclasses.replace(

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import field_validator
+
 from neurogen_ros.compiled.workers import Workers
 from neurogen_ros.errors import NeurogenError, say
 from neurogen_ros.network.batch import Batch
@@ -17,6 +19,7 @@ from neurogen_ros.runs.scoring import Fitness, Scorer
 from neurogen_ros.settings.documents import Document, Model, read_json
 from neurogen_ros.settings.loading import resolve, stored_layer, typed_layer
 from neurogen_ros.settings.schema import Experiment, Settings
+from neurogen_ros.settings.sections import MAX_WEIGHT
 from neurogen_ros.settings.shipped import find
 from neurogen_ros.tasks import make_task
 from neurogen_ros.tasks.base import Trajectory
@@ -33,6 +36,14 @@ class _ChampionFile(Model):
     genome: list[Any] | None = None
     network: Network
 
+    @field_validator("network")
+    @classmethod
+    def _within_limits(cls, network: Network) -> Network:
+        for index, link in enumerate(network.links):
+            if abs(link.weight) > MAX_WEIGHT:
+                raise ValueError(f"the weight of link {index} is past the limit of {MAX_WEIGHT:g}")
+        return network
+
 
 @dataclass(frozen=True)
 class Champion:
@@ -48,7 +59,7 @@ class Champion:
 
     def controller(self) -> Controller:
         """Return the network at rest, ready to be stepped."""
-        return Controller(Batch.of(self.network), ports_of(self.settings))
+        return Controller(self.network, ports_of(self.settings))
 
     def score(self, fitness: Fitness | None = None) -> dict[str, Any]:
         """Return what ``neurogen score`` prints, by the task's fitness or the one given."""
