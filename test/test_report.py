@@ -12,6 +12,7 @@ from PIL import Image
 import neurogen_ros
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.report import write_report
+from neurogen_ros.report.charts import histories_chart
 from neurogen_ros.settings.shipped import shipped
 
 
@@ -48,12 +49,37 @@ def test_the_film_shows_growth_and_ends_with_the_champions_links():
     assert len({frame.tobytes() for frame in frames}) > 20
 
 
+def test_a_pages_figures_agree_or_say_why_not():
+    run = neurogen_ros.evolve("maze", generations=10, population=100, report=True)
+    page, network = (run.folder / "report.html").read_text(), run.champion.network
+    assert run.summary["links"] < len(network.links)
+    assert f"<p>{run.summary['links']} links and {run.summary['hidden']} hidden neurons," in page
+    assert f"file has {len(network.links)} links" in page
+    assert "in validation (laps, in 10,000 steps)" in page
+    assert "Fitness in training is in laps, in 600 steps." in page
+
+
+def test_a_studys_curve_has_a_band_and_is_dotted_once_a_run_has_ended():
+    def run(generations, level):
+        columns = [(name, float) for name in ("generation", "best", "mean", "mean_length")]
+        return np.array([(g, level, 0, 0) for g in range(1, generations + 1)], columns)
+
+    panel = histories_chart({"a": [run(4, 1), run(10, 2), run(10, 7)]}).axes[0]
+    reach = {line.get_linestyle(): max(line.get_xdata()) for line in panel.lines}
+    assert reach == {"-": 4, ":": 10}
+    assert set(panel.lines[0].get_ydata()) == {2}
+    assert set(panel.collections[0].get_paths()[0].vertices[:, 1]) == {1.5, 4.5}
+
+
 def test_names_stay_text():
     hostile = '<img src=x onerror=alert(1)> $\\frac{$ "'
     champion = json.loads(shipped("champion")["hebbian"].read_text())
     champion["settings"]["world"] = box(0.6, 0.6, name=hostile)
     champion["network"]["neurons"][-1]["name"] = hostile
-    champion["network"]["links"] *= 3  # enough to be listed in a table
+    last = len(champion["network"]["neurons"]) - 1
+    champion["network"]["links"] += [  # enough to be listed in a table
+        {"from": last, "to": to, "weight": 0, "rule": "hebbian"} for to in [*range(last)] * 20
+    ]
     folder = Path("<b>run")
     folder.mkdir()
     (folder / "champion.json").write_text(json.dumps(champion))

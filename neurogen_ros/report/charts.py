@@ -49,19 +49,32 @@ def history_chart(history: NDArray[Any], length_unit: str) -> Figure:
 
 
 def histories_chart(histories: Mapping[str, Sequence[NDArray[Any]]]) -> Figure:
-    """Draw each variant's mean over its runs. A run that has ended keeps its last value."""
+    """Draw each variant's median, in a band of its quartiles.
+
+    A run that has ended keeps its last value, so the line is dotted once the first has.
+    """
     titles = {
         "best": "Best fitness",
         "mean": "Mean fitness",
         "mean_length": "Mean chromosome length",
     }
     figure, axes = panels(3, 3, 3.4)
-    for variant, runs in histories.items():
-        last = max(run["generation"][-1] for run in runs)
-        generations = np.unique(np.linspace(1, last, 300).round())
+    for number, (variant, runs) in enumerate(histories.items()):
+        ends, colour = [run["generation"][-1] for run in runs], f"C{number}"
+        generations = np.unique([*np.linspace(1, max(ends), 300).round(), min(ends)])
+        all_going = generations <= min(ends)
         for panel, column in zip(axes, titles, strict=True):
             series = [np.interp(generations, run["generation"], run[column]) for run in runs]
-            panel.plot(generations, np.mean(series, axis=0), lw=1.3, label=plain(variant))
+            low, median, high = np.percentile(series, (25, 50, 75), axis=0)
+            panel.fill_between(generations, low, high, color=colour, alpha=0.18, lw=0)
+            panel.plot(generations, median, ":", color=colour, lw=1.3)
+            panel.plot(
+                generations[all_going],
+                median[all_going],
+                color=colour,
+                lw=1.3,
+                label=plain(variant),
+            )
     for panel, title in zip(axes, titles.values(), strict=True):
         panel.set(xlabel="generation", title=title)
     axes[-1].legend(fontsize=8)

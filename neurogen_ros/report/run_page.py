@@ -5,6 +5,7 @@ from pathlib import Path
 from neurogen_ros.encodings import make_encoding
 from neurogen_ros.encodings.neurogenesis.grown import Grown
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.network.batch import working_part
 from neurogen_ros.network.network import Network
 from neurogen_ros.report.charts import history_chart
 from neurogen_ros.report.graphs import MOST_LABELS, genomic_picture, network_picture
@@ -12,9 +13,10 @@ from neurogen_ros.report.growth_film import growth_frames
 from neurogen_ros.report.page import Page, Section, picture, table
 from neurogen_ros.report.trajectories import champion_picture
 from neurogen_ros.runs.champion import Champion, load_champion
-from neurogen_ros.runs.folder import HISTORY_FILE, SUMMARY_FILE, read_history
-from neurogen_ros.settings.documents import read_json
-from neurogen_ros.settings.loading import flatten
+from neurogen_ros.runs.folder import HISTORY_FILE, read_history, read_summary
+from neurogen_ros.settings.loading import flatten, had_own_fitness
+from neurogen_ros.settings.schema import Experiment
+from neurogen_ros.settings.units import fitness_unit
 from neurogen_ros.tasks import make_task
 
 _MOST_ROWS = 2000  # of the history
@@ -25,11 +27,13 @@ def run_page(folder: Path) -> Page:
     """Describe a run that is finished, or one that has come as far as a champion."""
     champion = load_champion(folder, {})
     settings = champion.settings
-    sections = [_result(folder)]
+    own_fitness = had_own_fitness(folder)
+    sections = [_result(folder, settings, own_fitness=own_fitness)]
     if (folder / HISTORY_FILE).exists():
-        unit = "genes" if settings.encoding == "grown" else "weights"
-        chart = history_chart(read_history(folder, _MOST_ROWS), unit)
-        sections.append(Section("Evolution", pictures=[picture(chart)]))
+        length_unit = "genes" if settings.encoding == "grown" else "weights"
+        chart = history_chart(read_history(folder, _MOST_ROWS), length_unit)
+        text = _training_words(settings, own_fitness=own_fitness)
+        sections.append(Section("Evolution", text, pictures=[picture(chart)]))
     sections += [
         behaviour_section(champion),
         network_section(champion.network),
@@ -89,30 +93,60 @@ def growth_sections(champion: Champion) -> list[Section]:
     ]
 
 
-def _result(folder: Path) -> Section:
-    if not (folder / SUMMARY_FILE).exists():
+def _training_words(experiment: Experiment, *, own_fitness: bool) -> str:
+    """Say what a curve of fitness shows, and why it need not end at the champion's fitness."""
+    unit = "that of the user's function" if own_fitness else f"in {fitness_unit(experiment)}"
+    maze, poles = experiment.task == "maze", experiment.task == "balancing"
+    costs = {
+        "links": experiment.link_cost,
+        "close calls": maze and experiment.khepera.margin and experiment.maze.contact_cost,
+        "force": poles and experiment.cartpole.effort,
+    }
+    counted = " and ".join(name for name, cost in costs.items() if cost)
+    also = f" Training alone also counts {counted}." if counted and not own_fitness else ""
+    return (
+        f"Fitness in training is {unit}.{also} The result is from other trials, so it can differ."
+    )
+
+
+def _result(folder: Path, experiment: Experiment, *, own_fitness: bool) -> Section:
+    stored = read_summary(folder)
+    if stored is None:
         return Section("Result", "The run has not finished. This is its champion so far.")
-    summary = dict(flatten(read_json(folder / SUMMARY_FILE).data))
+    summary = dict(flatten(stored))
     groups = [
         {k: v for k, v in summary.items() if "." not in k},
         {k.removeprefix("held_out."): v for k, v in summary.items() if k.startswith("held_out.")},
     ]
     tables = [table([key.replace("_", " ") for key in group], [group.values()]) for group in groups]
-    text = "The search, with its fitness in validation; then the held-out trials."
+    validation, held_out = (
+        "" if own_fitness else f" ({fitness_unit(experiment, plan)})"
+        for plan in (experiment.validation, experiment.held_out)
+    )
+    text = f"The search, with its fitness in validation{validation}; "
+    text += f"then the held-out trials{held_out}."
     return Section("Result", text, tables)
 
 
-def network_section(network: Network, title: str = "The network") -> Section:
-    """Show a network with its weights: on the arrows if they are few, or else in a table."""
+def network_section(whole: Network, title: str = "The network") -> Section:
+    """Show the part of a network that is run, with its weights on the arrows or in a table."""
+    network = working_part(whole)
     names = [neuron.name for neuron in network.neurons]
     rows = [(names[k.source], names[k.target], k.weight, k.rule) for k in network.links]
-    text = (
-        f"{len(names)} neurons and {len(rows)} links, with the {network.activation} function. "
-        "Blue links excite and orange ones inhibit; dashed ones learn."
-    )
+    text = f"{_size(network)}, with the {network.activation} function. "
+    if _size(whole) != _size(network):
+        text += (
+            f"The champion's file has {_size(whole)}: here parallel links are merged, and what "
+            "cannot reach an output is left out. "
+        )
+    text += "Blue links excite and orange ones inhibit; dashed ones learn."
     tables = (
         [table(("from", "to", "weight", "rule"), rows)]
         if MOST_LABELS < len(rows) <= _MOST_LINKS
         else []
     )
     return Section(title, text, tables, [picture(network_picture(network))])
+
+
+def _size(network: Network) -> str:
+    return f"{len(network.links)} links and {len(network.names('hidden'))} hidden neurons"

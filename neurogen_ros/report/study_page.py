@@ -9,6 +9,7 @@ from neurogen_ros.report.page import Page, Section, picture, table
 from neurogen_ros.report.run_page import behaviour_section, growth_sections, network_section
 from neurogen_ros.runs.champion import load_champion
 from neurogen_ros.runs.folder import STUDY_FILE, read_history
+from neurogen_ros.runs.statistics import Result
 from neurogen_ros.runs.study import STATISTICS_FILE, StoredStudy, read_results, run_folder
 from neurogen_ros.settings.documents import Model, read_json
 
@@ -37,9 +38,14 @@ def study_page(folder: Path) -> Page:
     """Describe a finished study."""
     study = read_json(folder / STUDY_FILE).validate(StoredStudy)
     results = read_results(folder, study)
-    if not (folder / STATISTICS_FILE).exists() or not all(results.values()):
+    path = folder / STATISTICS_FILE
+    statistics = read_json(path).validate(_Statistics) if path.exists() else None
+    counts = {
+        *map(len, results.values()),
+        *(row.runs for row in (statistics.means if statistics else ())),
+    }
+    if statistics is None or counts != {study.seeds}:
         raise NeurogenError(f"{folder}: the study has not finished; resume it first")
-    statistics = read_json(folder / STATISTICS_FILE).validate(_Statistics)
     means = [row.model_dump() for row in statistics.means]
     charted = list(dict.fromkeys(row["measure"] for row in means))[:_MOST_MEASURES]
     histories = {
@@ -53,7 +59,7 @@ def study_page(folder: Path) -> Page:
         Section(
             "Results",
             f"{study.question} Each dot is one of {study.seeds} runs; a bar is their mean, and its "
-            "black line the 95% interval.",
+            f"black line the 95% interval. {_worlds(results)}",
             pictures=[
                 picture(results_chart([row for row in means if row["measure"] in charted], results))
             ],
@@ -65,7 +71,11 @@ def study_page(folder: Path) -> Page:
             [_table(statistics.differences)],
         ),
         Section(
-            "Evolution", "Means over the runs.", pictures=[picture(histories_chart(histories))]
+            "Evolution",
+            f"In training: the median of up to {_MOST_RUNS} runs, in a band between their "
+            "quartiles. A run that has ended keeps its last value, and a line is dotted from "
+            "where the first one ends.",
+            pictures=[picture(histories_chart(histories))],
         ),
     ]
     champions = {}
@@ -78,6 +88,15 @@ def study_page(folder: Path) -> Page:
     name, first = next(iter(champions.items()))
     sections += [network_section(first.network, f"The network of {name}"), *growth_sections(first)]
     return Page(f"Study: {study.name}", [*sections, Section("Means", tables=[_table(means)])])
+
+
+def _worlds(results: dict[str, list[Result]]) -> str:
+    """Say where the held-out figures are from."""
+    worlds = {name: runs[0]["worlds"] for name, runs in results.items() if "worlds" in runs[0]}
+    places = set(worlds.values())
+    if len(places) > 1:
+        places = {"; ".join(f"{where} for {name}" for name, where in worlds.items())}
+    return "".join(f"The held-out trials are in {where}." for where in places)
 
 
 def _table(rows: list[dict[str, Any]]) -> Any:

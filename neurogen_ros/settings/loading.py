@@ -178,6 +178,14 @@ def validated(
     return Document(data, merged.source, merged.places).validate(model)
 
 
+def had_own_fitness(folder: Path) -> bool:
+    """Return whether a run was made with a user's function, as far as its checkpoint tells."""
+    with contextlib.suppress(NeurogenError, KeyError, TypeError):
+        checkpoint = read_json(folder / CHECKPOINT_FILE, MAX_CHECKPOINT_BYTES)
+        return bool(checkpoint.data["origin"]["fitness"])
+    return False
+
+
 def flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Yield dotted keys and their values. A world or a profile is one value."""
     for name, value in mapping.items():
@@ -202,7 +210,8 @@ def _other_unit(
     if key in typed.data:
         return None
     last = max(number for number, layer in enumerate(stored) if key in layer.data)
-    if own_fitness or (last == 0 and _had_own_fitness(Path(stored[0].source))):
+    source = Path(stored[last].source)
+    if own_fitness or (source.name == SETTINGS_FILE and had_own_fitness(source.parent)):
         return "it was set for another fitness function"
     keys = {
         k: v for layer in stored[: last + 1] for k, v in layer.data.items() if k not in WORLD_KEYS
@@ -212,15 +221,6 @@ def _other_unit(
     # A cost only weighs links against the fitness, so over other trials it still serves.
     same = meant == unit if key == "target" else meant.quantity == unit.quantity
     return None if same else f"it is in {meant}, but this fitness is in {unit}"
-
-
-def _had_own_fitness(experiment: Path) -> bool:
-    checkpoint = experiment.with_name(CHECKPOINT_FILE)
-    if experiment.name != SETTINGS_FILE or not checkpoint.exists():
-        return False
-    with contextlib.suppress(NeurogenError, KeyError, TypeError):  # a damaged run can be repeated
-        return bool(read_json(checkpoint, MAX_CHECKPOINT_BYTES).data["origin"]["fitness"])
-    return False
 
 
 def _layer(document: Document, folder: Path) -> Document:
