@@ -174,6 +174,8 @@ def test_evolving_on_the_robot_tells_the_time_backs_off_and_says_it_used_odometr
     }
     run = spawn("evolve", "walker", *on_robot(robot, namespace, **keys)).finish()
     assert run.stderr.index("On the robot: up to 5 episodes") < run.stderr.index("generation 1/1")
+    # 2.5 s for the held-out episode, with backing off, is still to come after the search.
+    assert "now scoring, at most 00:02 left" in run.stderr
     assert next(speed for speed in speeds(robot) if speed != "D,0,0") == "D,-4,-4"
     summary = json.loads(Path("run/summary.json").read_text())
     assert (summary["position"], summary["held_out"]["steps"]) == ("odometry", 5)

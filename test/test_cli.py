@@ -59,7 +59,7 @@ def test_bad_input_gets_one_line_and_starts_nothing(arguments, message, spawn):
 @pytest.mark.parametrize(
     ("example", "expected"),
     [
-        ("learn_to_avoid", "0.0 in the last"),
+        ("learn_to_avoid", "trial, 0.0 in the last\nnot learning"),
         ("own_fitness", "m near the middle"),
         ("step_a_champion", "wall ahead: left"),
     ],

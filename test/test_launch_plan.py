@@ -71,14 +71,15 @@ def launch(prefix, command, **typed):
 
 
 def test_a_built_package_evolves_and_runs_with_no_venv_active(prefix, namespace):
-    evolved = launch(prefix, "evolve", **TINY, out="run", ros_namespace=namespace, emulate_tty=1)
+    keys = TINY | {"experiment": "double_pole"}  # it has the least to compile
+    evolved = launch(prefix, "evolve", **keys, out="run", ros_namespace=namespace, emulate_tty=1)
     assert evolved.returncode == 0, evolved.stderr
     assert f"Namespace {namespace}," in evolved.stderr
     assert "Drove the champion over topics" in evolved.stderr
     assert "Run it with: ros2 launch neurogen_ros run.launch.py champion:=run/" in evolved.stdout
-    assert kept("run") == kept(neurogen_ros.evolve(**TINY).folder)
-    ran = launch(prefix, "run", champion="run", duration=5, speed=0, namespace=f"{namespace}_b")
-    assert json.loads(ran.stdout)["steps"] == 50
+    assert kept("run") == kept(neurogen_ros.evolve(**keys).folder)
+    ran = launch(prefix, "run", champion="run", duration=0.04, speed=0, namespace=f"{namespace}_b")
+    assert json.loads(ran.stdout)["steps"] == 2
 
 
 def test_a_bad_argument_is_one_line_and_starts_nothing(prefix):

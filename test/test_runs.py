@@ -228,6 +228,10 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(spawn):
             lambda c: c["network"]["neurons"].extend([{"name": "h", "role": "hidden"}] * 256),
             "at most 256",
         ),
+        (
+            lambda c: c["network"]["links"][1].update(weight=1001),
+            "link 1 is past the limit of 1000",
+        ),
         (lambda c: c["network"]["neurons"][0].update(name="ir1"), "two neurons are named 'ir1'"),
         (lambda c: c.pop("network"), "network: missing"),
     ],
@@ -246,16 +250,19 @@ def test_run_folders_of_format_1_still_open_whole(name):
     summary = json.loads(Path("run/summary.json").read_text())
     history = Path("run/history.csv").read_text()
     score = neurogen_ros.load("run/champion.json").score()
+    assert score.pop("worlds")
     assert score | {"seconds": 0} == pytest.approx(summary["held_out"] | {"seconds": 0})
+    champion = Path("run/champion.json").read_text()
     resumed = neurogen_ros.evolve(out="run", resume=True, generations=summary["generations"] + 2)
-    assert resumed.summary["fitness"] >= summary["fitness"]
+    assert resumed.summary["generations"] == summary["generations"] + 2
     assert Path("run/history.csv").read_text().startswith(history)
+    assert Path(f"run/generation{summary['generations']}/champion.json").read_text() == champion
     assert Path("run/report.html").exists()
 
 
 def test_the_shipped_champions_do_what_the_readme_says():
     maze = neurogen_ros.load("maze", seed=99).score()
-    assert maze["laps"] >= 10
+    assert maze["laps"] >= 15
     assert maze["contact_free"] >= 0.95
     assert neurogen_ros.load("cartpole").score()["generalisation"] >= 350
     assert neurogen_ros.load("explore", world="unfamiliar", trials=100).score()["coverage"] >= 0.95

@@ -49,6 +49,16 @@ def test_it_continues_exactly_from_its_state(new_search, pause):
     assert advance(resumed, 8 - pause).state() == advance(new_search(), 8).state()
 
 
+def test_cmaes_continues_exactly_from_the_fitnesses_that_the_first_release_stored():
+    unbroken, resumed = search_for("explore"), search_for("explore")
+    told = np.random.default_rng(0).random((5, 48))
+    for fitness in told:
+        unbroken.ask()
+        unbroken.tell(fitness)
+    resumed.restore({"told": told.tolist()})
+    assert advance(resumed, 2).state() == advance(unbroken, 2).state()
+
+
 def test_the_seed_matters(new_search):
     assert advance(new_search(seed=1), 2).state() != advance(new_search(seed=2), 2).state()
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.settings.documents import dump_yaml, parse_yaml, read_json
+from neurogen_ros.settings.documents import parse_yaml, read_json
 from neurogen_ros.settings.loading import load_settings, parse_pairs
 from neurogen_ros.settings.shipped import shipped
 from neurogen_ros.settings.study import load_study
@@ -23,7 +23,7 @@ def loaded(content, name="mine.yaml", **typed):
 @pytest.mark.parametrize("name", shipped("experiment"))
 def test_shipped_experiments_load_and_survive_being_stored(name):
     settings = load_settings(name, {})
-    assert loaded(dump_yaml(settings.stored())).stored() == settings.stored()
+    assert loaded(settings.to_yaml()).stored() == settings.stored()
 
 
 @pytest.mark.parametrize("name", shipped("study"))
@@ -93,7 +93,6 @@ def test_paths_may_have_accents_and_spaces_and_are_relative_to_the_file(monkeypa
         ("a: " + "[" * 100_000, "past the limit|nesting depth"),
         ("a: &a [*a]", "past the limit"),
         ("seed: !!python/object/apply:os.getpid []", "seed: should be a valid integer"),
-        (b"#" * (16 * 2**20 + 1), "larger than the limit of 16 MB"),
         *(
             (f"{key}: x", f"{key}: a file may not choose this")
             for key in ("plant", "port", "discovery", "scheduler")
@@ -105,6 +104,13 @@ def test_a_bad_file_gets_one_line_that_names_the_place(content, message):
     with pytest.raises(NeurogenError, match=message) as error:
         loaded(content)
     assert "\n" not in str(error.value)
+
+
+def test_a_file_past_the_limit_is_refused_unread():
+    with Path("huge.yaml").open("wb") as file:
+        file.truncate(100 * 2**20 + 1)
+    with pytest.raises(NeurogenError, match="larger than the limit of 100 MB"):
+        load_settings("huge.yaml", {})
 
 
 def test_an_expanding_alias_is_refused():

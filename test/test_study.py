@@ -10,6 +10,7 @@ import pytest
 from helpers import gone, neurogen, wait_until
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.report import write_report
 from neurogen_ros.runs.statistics import analyse
 from neurogen_ros.settings.study import load_study
 
@@ -107,6 +108,33 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_study(spawn)
             process.kill()
             process.wait()
     assert results("remote") == results("local")
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("  big: {search: cmaes, layered.hidden: 64, layered.recurrent: true}", "limits of CMA-ES"),
+        ("measures: [held_out_coverge]", "the nearest is held_out_coverage"),
+    ],
+)
+def test_a_study_that_would_fail_late_is_refused_before_it_starts(more, message):
+    Path("study.yaml").write_text(STUDY + more)
+    assert message in neurogen("study", "study.yaml").refusal()
+    assert not Path("runs").exists()
+
+
+def test_a_study_keeps_its_results_until_those_of_more_seeds_are_whole(spawn):
+    neurogen("study", "study.yaml", out="a", report=False).finish()
+    before = [Path("a", name).read_text() for name in ("study.json", "results.csv")]
+    assert {row["worlds"] for row in results("a")} == {"unfamiliar"}
+    more = spawn("study", "study.yaml", "out:=a", "resume:=true", "seeds:=1000")
+    wait_until(lambda: len(finished("a")) > 8)
+    more.ctrl_c()
+    more.finish(130)
+    assert [Path("a", name).read_text() for name in ("study.json", "results.csv")] == before
+    page = write_report(Path("a")).read_text()
+    assert "Each dot is one of 3 runs" in page
+    assert "The held-out trials are in unfamiliar." in page
 
 
 def test_a_bad_study_names_the_place():

@@ -68,6 +68,8 @@ class Progress:
         """Move on to the held-out trials, past any generations that were not needed."""
         self._bar.desc += ", now scoring"
         self._move_to(self._bar.total - self._seconds(self._scoring))
+        if self._on_robot:
+            self._bar.refresh()
 
     def episode_done(self, trials: Trials) -> None:
         """Move on by one episode, for a route that runs them one at a time."""
