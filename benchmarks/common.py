@@ -17,6 +17,7 @@ from neurogen_ros.tasks import make_task
 from neurogen_ros.tasks.simulator import Simulator
 
 SEEDS = range(1, 11)
+REPEATS = 15  # a rate is the best of these, after a call that compiles: ours and the peers' alike
 
 
 def say(text):
@@ -29,7 +30,7 @@ def timed(function):
     return time.perf_counter() - began, result
 
 
-def fastest(function, repeats=15):
+def fastest(function, repeats=REPEATS):
     return min((timed(function) for _ in range(repeats)), key=lambda pair: pair[0])
 
 
@@ -59,6 +60,7 @@ def step_rate(simulator, encoding, weights):
         simulator.task.fitness(outcomes)
         return int(outcomes["steps"].sum())
 
+    evaluate()  # compiles
     seconds, steps = fastest(evaluate)
     return steps / seconds, steps
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import neurogen_ros
-from benchmarks.common import SEEDS, one_core, parts, perceptrons, say, step_rate
+from benchmarks.common import REPEATS, SEEDS, one_core, parts, perceptrons, say, step_rate
 
 HERE = Path(__file__).resolve().parent
 ENVIRONMENT = {
@@ -67,6 +67,7 @@ def kheperax():
             "kheperax",
             "jax",
             steps=1000,
+            repeats=REPEATS,
             walls=np.hstack([corners[:-1], corners[1:]]).tolist(),
             bearings=[sensor.bearing for sensor in task.khepera.profile.sensors],
             weights=np.repeat(weights, 8, axis=0).tolist(),
@@ -92,7 +93,7 @@ def gymnax():
         "weights": np.repeat(weights, 8, axis=0).tolist(),
         "starts": np.zeros((800, 4)).tolist(),
     }
-    theirs = peer("gymnax", "jax", steps=1000, **work)
+    theirs = peer("gymnax", "jax", steps=1000, repeats=REPEATS, **work)
     with one_core():
         rate, steps = step_rate(simulator, encoding, weights)
     assert steps == 800_000

@@ -34,8 +34,9 @@ def rate(product, unroll):
 
     run = jax.jit(jax.vmap(episode))
     arguments = jnp.array(work["weights"]), jnp.array(work["starts"])
+    jax.block_until_ready(run(*arguments))  # compiles
     times = []
-    for _ in range(8):  # the first compiles
+    for _ in range(work["repeats"]):
         began = time.perf_counter()
         jax.block_until_ready(run(*arguments))
         times.append(time.perf_counter() - began)

@@ -43,8 +43,9 @@ def episode(weights, pose):
 
 run = jax.jit(jax.vmap(episode))
 arguments = jnp.array(work["weights"]).reshape(-1, 2, 9), jnp.array(work["poses"])
+jax.block_until_ready(run(*arguments))  # compiles
 times = []
-for _ in range(6):  # the first compiles
+for _ in range(work["repeats"]):
     began = time.perf_counter()
     jax.block_until_ready(run(*arguments))
     times.append(time.perf_counter() - began)
