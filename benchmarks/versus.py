@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from llvmlite.binding import get_host_cpu_features
 
 import neurogen_ros
 from benchmarks.common import REPEATS, SEEDS, one_core, parts, perceptrons, say, step_rate
@@ -16,6 +17,8 @@ HERE = Path(__file__).resolve().parent
 ENVIRONMENT = {
     k: v for k, v in os.environ.items() if k not in ("_ROS_WHEELS_BOOTSTRAP_COMPLETE", "PYTHONPATH")
 }
+# Given only a processor's name, numba would still use every feature of this one.
+AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 
 
 def peer(name, requirements, **work):
@@ -49,18 +52,33 @@ def peer(name, requirements, **work):
     return json.loads(done.stdout.splitlines()[-1])
 
 
-def compare_rates(work, ours, theirs, target):
+def compare_rates(work, ours, theirs, target=None):
     say(
         f"{work}: {ours / 1e6:.1f} against {theirs / 1e6:.2f} million steps/s: "
-        f"{ours / theirs:.1f}x (target {target}x)"
+        f"{ours / theirs:.1f}x" + (f" (target {target}x)" if target else "")
     )
+
+
+def khepera_rate(world):
+    with one_core():
+        rate, steps = step_rate(*parts("walker", world=world), perceptrons())
+    assert steps == 800_000
+    return rate
+
+
+def khepera_rate_with_avx2(world):
+    """Measure in a new process, because numba chooses its target once."""
+    code = f"from benchmarks.versus import khepera_rate; print(khepera_rate({world!r}))"
+    command = [sys.executable, "-c", code]
+    return float(subprocess.check_output(command, cwd=HERE.parent, env=os.environ | AVX2))
 
 
 def kheperax():
     """800 Kheperas x 1,000 steps with perceptrons."""
+    say("Kheperax is built for GPUs; here it has one CPU core, and is never limited to AVX2")
+    say(f"this processor {'has' if get_host_cpu_features().get('avx512f') else 'lacks'} AVX-512")
     for world in "square", "cross":
-        simulator, encoding = parts("walker", world=world)
-        task, weights = simulator.task, perceptrons()
+        task, weights = parts("walker", world=world)[0].task, perceptrons()
         corners = np.array(task.experiment.world[0].walls[0])
         poses = task.khepera.pose(task.starts(task.trials("training"))["pose"], 0)
         theirs = peer(
@@ -73,10 +91,8 @@ def kheperax():
             weights=np.repeat(weights, 8, axis=0).tolist(),
             poses=np.tile(poses, (100, 1)).tolist(),
         )
-        with one_core():
-            rate, steps = step_rate(simulator, encoding, weights)
-        assert steps == 800_000
-        compare_rates(world, rate, theirs["rate"], 25)
+        compare_rates(world, khepera_rate(world), theirs["rate"], 25)
+        compare_rates(f"{world}, ours for AVX2", khepera_rate_with_avx2(world), theirs["rate"])
 
 
 def gymnax():
