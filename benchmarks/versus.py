@@ -6,12 +6,14 @@ import statistics
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
 import neurogen_ros
-from benchmarks.common import REPEATS, SEEDS, one_core, parts, perceptrons, say, step_rate
+from benchmarks.common import REPEATS, SEEDS, one_core, parts, perceptrons, say, step_rate, timed
+from neurogen_ros.tasks.double_pole import DoublePole
 
 HERE = Path(__file__).resolve().parent
 ENVIRONMENT = {
@@ -144,25 +146,42 @@ def neat():
     )
 
 
+def double_pole_run(seed):
+    """Return one of our runs, and the seconds that it spent in the two long tests."""
+    tests, times = DoublePole.solved, []
+
+    def timed_tests(*arguments):
+        seconds, solved = timed(lambda: tests(*arguments))
+        times.append(seconds)
+        return solved
+
+    with one_core(), mock.patch.object(DoublePole, "solved", timed_tests):
+        run = neurogen_ros.evolve("double_pole", seed=seed, report=False)
+    assert times
+    return run, sum(times)
+
+
 def genoxide():
-    """Solve two poles with no velocities, with the benchmark's tests, seeds 1-10."""
-    runs = solved_runs("double_pole")
+    """Solve two poles with no velocities, with the benchmark's tests and without, seeds 1-10."""
+    runs, testing = zip(*map(double_pole_run, SEEDS), strict=True)
     theirs = peer(
         "genoxide", "search", seeds=list(SEEDS), champions=[run.champion.genome for run in runs]
     )
-    median = statistics.median(run.summary["seconds"] for run in runs)
     say(
         f"solved {sum(run.summary['solved'] for run in runs)}; "
         f"genoxide's tests pass {theirs['confirmed']} of ours"
     )
-    say(
-        f"its fastest has {theirs['hidden']} hidden; "
-        f"its own example takes {theirs['example']:.3f} s"
-    )
-    say(
-        f"median {median:.3f} against {theirs['seconds']:.3f} s: "
-        f"{theirs['seconds'] / median:.1f}x (target 2x)"
-    )
+    say(f"its own example takes {theirs['example']:.3f} s")
+    seconds = np.array([run.summary["seconds"] for run in runs])
+    for work, ours, medians in (
+        ("with the tests", np.median(seconds), theirs["whole"]),
+        ("without them", np.median(seconds - testing), theirs["searching"]),
+    ):
+        best = min(medians, key=medians.get)
+        say(
+            f"{work}: median {ours:.3f} against {medians[best]:.3f} s: "
+            f"{medians[best] / ours:.2f}x; its fastest is {best}"
+        )
 
 
 BENCHMARKS = kheperax, gymnax, neat, genoxide
