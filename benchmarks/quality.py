@@ -5,24 +5,47 @@ import statistics
 import neurogen_ros
 from benchmarks.common import SEEDS, neurogen, say, summary_of, timed
 
+# What growth is measured against: a fixed shape whose genome is its weights, searched as in
+# `explore`. The task, the trials and the budget of generations stay the experiment's own.
+DIRECT = {
+    "encoding": "layered",
+    "layered.genome": "floats",
+    "layered.recurrent": "true",
+    "layered.max_weight": 100,
+    "search": "cmaes",
+    "cmaes.sigma": 0.5,
+    "population": 48,
+}
 
-def runs(experiment):
+
+def runs(experiment, **keys):
     """Evolve each seed by the whole command, and return the summaries."""
-    seconds = [timed(lambda s=s: neurogen("evolve", experiment, seed=s, out=s))[0] for s in SEEDS]
+    seconds = [
+        timed(lambda: neurogen("evolve", experiment, seed=s, out=s, **keys))[0] for s in SEEDS
+    ]
     row("seconds", seconds)
-    return [summary_of(str(seed)) for seed in SEEDS]
+    summaries = [summary_of(str(seed)) for seed in SEEDS]
+    row("evaluations", [summary["evaluations"] for summary in summaries])
+    return summaries
 
 
 def row(name, values):
-    say(f"{name}: median {statistics.median(values):.5g} of {' '.join(f'{v:.5g}' for v in values)}")
+    say(f"{name}: median {statistics.median(values):.6g} of {' '.join(f'{v:.6g}' for v in values)}")
 
 
-def maze():
+def maze(**keys):
     """Laps and contacts over 20 unseen starts of 10,000 steps."""
-    scores = [summary["held_out"] for summary in runs("maze")]
+    summaries = runs("maze", **keys)
+    say(f"met the target: {sum(s['solved'] for s in summaries)} of 10")
+    scores = [summary["held_out"] for summary in summaries]
     for name in "laps", "contact_free":
         row(name, [score[name] for score in scores])
     say(f"reliable: {sum(s['laps'] >= 10 and s['contact_free'] >= 0.95 for s in scores)} of 10")
+
+
+def direct_maze():
+    """`maze` with a direct network: no hidden neurons, and recurrent links between the outputs."""
+    maze(**DIRECT)
 
 
 def solving(experiment):
@@ -42,9 +65,16 @@ def double_pole():
     solving("double_pole")
 
 
-def cartpole():
+def cartpole(**keys):
     """How many of the 625 starts are balanced."""
-    row("generalisation", [summary["held_out"]["generalisation"] for summary in runs("cartpole")])
+    row("generalisation", [s["held_out"]["generalisation"] for s in runs("cartpole", **keys)])
+
+
+def direct_cartpole():
+    """`cartpole` with a direct network, and no reward for links."""
+    # The most hidden neurons that growth may make there, updated once a step as grown ones are.
+    shape = {"layered.hidden": 3, "layered.shortcuts": "true", "sweeps": 1}
+    cartpole(**DIRECT, **shape, link_cost=0)
 
 
 def explore():
@@ -57,4 +87,4 @@ def explore():
         row(world, [round(champion.score()["coverage"], 3) for champion in champions])
 
 
-BENCHMARKS = maze, michel_cartpole, double_pole, cartpole, explore
+BENCHMARKS = maze, direct_maze, michel_cartpole, double_pole, cartpole, direct_cartpole, explore
