@@ -1,6 +1,7 @@
 import csv
 import json
 import random
+import re
 import resource
 import shutil
 import signal
@@ -188,7 +189,7 @@ def test_an_earlier_run_is_never_overwritten_or_resumed_as_another():
 
 @pytest.mark.parametrize(
     "damage",
-    [lambda text: text[:300], lambda text: text.replace('"genomes": [[[', '"genomes": [[[9999')],
+    [lambda text: text[:300], lambda text: re.sub(r'("genomes": \[")....', r"\1////", text)],
 )
 def test_a_damaged_checkpoint_is_refused(damage):
     checkpoint = evolve(out="run").folder / "checkpoint.json"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from neurogen_ros.network.batch import Batch, Frame
 
@@ -53,8 +53,8 @@ class Encoding(ABC):
         """Return the network of each genome. Threads that decode at once pass different workers."""
 
     @abstractmethod
-    def parse(self, stored: list[Any]) -> Genome:
-        """Return the genome whose ``tolist()`` was stored.
+    def parse(self, stored: ArrayLike) -> Genome:
+        """Return the genome whose numbers were stored.
 
         Raises:
             ValueError: if it is no genome of this encoding.

@@ -1,9 +1,7 @@
 """Networks of a fixed shape, whose genome is their weights (Walker and Miglino, section 3)."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from neurogen_ros.encodings.base import Encoding, Genome, Genomes
 from neurogen_ros.network.batch import FIXED, LINK, Batch, Frame
@@ -77,7 +75,7 @@ class Layered(Encoding):
         links["weight"] = self.weights(np.concatenate(genomes))
         return Batch(self.frame, links, np.arange(len(genomes) + 1) * self.dimension)
 
-    def parse(self, stored: list[Any]) -> Genome:
+    def parse(self, stored: ArrayLike) -> Genome:
         """Check the length and the range."""
         values, as_bytes = np.array(stored, float), self._settings.genome == "bytes"
         limit = float(np.float32(self._settings.max_weight))

@@ -1,5 +1,6 @@
 """What a search is: ask for genomes, tell their fitness. It knows nothing of evaluation."""
 
+import base64
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -10,6 +11,17 @@ from neurogen_ros.encodings.base import Encoding, Genome
 from neurogen_ros.settings.schema import Experiment
 
 _SEARCH_STREAM = 100  # keeps a search's random numbers apart from those of trials
+
+
+def packed(array: NDArray[Any]) -> str:
+    """Return an array as base64, which is exact, and far quicker to store than its numbers."""
+    return base64.b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes()).decode()
+
+
+def unpacked(text: str, example: NDArray[Any]) -> NDArray[Any]:
+    """Return the array that was packed, given another that differs at most in its length."""
+    values = np.frombuffer(base64.b64decode(text), example.dtype.newbyteorder("<"))
+    return values.reshape(-1, *example.shape[1:]).astype(example.dtype)
 
 
 class Search(ABC):
@@ -67,13 +79,17 @@ class Search(ABC):
 
     def state(self) -> dict[str, Any]:
         """Return, as plain data, all that ``restore`` needs."""
-        genomes = [genome.tolist() for genome in self.genomes]
+        genomes = [packed(genome) for genome in self.genomes]
         return {"generation": self.generation, "genomes": genomes, "fitness": self.fitness.tolist()}
 
     def restore(self, state: dict[str, Any]) -> None:
         """Continue, in a new search, from where ``state`` was taken."""
         self.generation = int(state["generation"])
-        self.genomes = [self.encoding.parse(genome) for genome in state["genomes"]]
+        [example] = self.encoding.random(1, self._rng())
+        self.genomes = [  # the first release stored lists
+            self.encoding.parse(unpacked(genome, example) if isinstance(genome, str) else genome)
+            for genome in state["genomes"]
+        ]
         self.fitness = np.array(state["fitness"], np.float64)
         if {len(self.genomes), len(self.fitness)} != {
             self.generation and self.experiment.population

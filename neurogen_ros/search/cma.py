@@ -1,6 +1,5 @@
 """The covariance matrix adaptation evolution strategy, from the ``cmaes`` library."""
 
-import base64
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import NDArray
 
 from neurogen_ros.encodings.base import Encoding, Genome
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.search.base import Search
+from neurogen_ros.search.base import Search, packed, unpacked
 from neurogen_ros.settings.schema import Experiment
 
 MAX_DIMENSION = 1000
@@ -57,12 +56,9 @@ class Cmaes(Search):
         return self.generation > 0 and bool(self._strategy.should_stop())
 
     def state(self) -> dict[str, Any]:
-        """Add the distribution, whose arrays go as base64 to be exact and quick, and its noise."""
+        """Add the distribution and its random numbers."""
         strategy = self._strategy
-        arrays = {
-            name: base64.b64encode(getattr(strategy, name).astype("<f8").tobytes()).decode()
-            for name in _ARRAYS
-        }
+        arrays = {name: packed(getattr(strategy, name)) for name in _ARRAYS}
         kind, words, *rest = strategy._rng.get_state()
         noise = [kind, words.tolist(), *rest]
         return super().state() | {"arrays": arrays, "sigma": float(strategy._sigma), "noise": noise}
@@ -77,8 +73,8 @@ class Cmaes(Search):
         super().restore(state)
         strategy = self._strategy
         for name in _ARRAYS:
-            values = np.frombuffer(base64.b64decode(state["arrays"][name]), "<f8")
-            setattr(strategy, name, values.reshape(getattr(strategy, name).shape).copy())
+            array = getattr(strategy, name)
+            array[:] = unpacked(state["arrays"][name], array).reshape(array.shape)
         strategy._g, strategy._sigma = self.generation, float(state["sigma"])
         strategy._rng.set_state(tuple(state["noise"]))
 

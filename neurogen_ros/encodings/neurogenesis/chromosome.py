@@ -8,7 +8,7 @@ import itertools
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from neurogen_ros.encodings.base import Genome, Genomes
 from neurogen_ros.network.batch import bounds_of
@@ -96,7 +96,7 @@ def _nudge(weights: Genes, lengths: Any, chance: float, rng: np.random.Generator
     weights[nudged] = np.clip(weights[nudged] + steps, -WEIGHT_SCALE, WEIGHT_SCALE)
 
 
-def parse(stored: list[Any]) -> Genes:
+def parse(stored: ArrayLike) -> Genes:
     """Return a stored chromosome, once every field is known to be in range."""
     genes = np.array(stored, float)
     low = (0, 0, 0, -WEIGHT_SCALE)

@@ -1,9 +1,7 @@
 """Neurogenesis as an encoding."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from neurogen_ros.encodings.base import Encoding, Genome, Genomes
 from neurogen_ros.encodings.neurogenesis import chromosome, growth, layouts
@@ -113,7 +111,7 @@ class Grown(Encoding):
             paths.append((path, bool(embryo.occupant[ahead] >= self.plan.inputs)))
         return paths
 
-    def parse(self, stored: list[Any]) -> Genome:
+    def parse(self, stored: ArrayLike) -> Genome:
         """Check the range of every field."""
         return chromosome.parse(stored)
 
