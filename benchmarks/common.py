@@ -72,12 +72,12 @@ def perceptrons():
     return weights
 
 
-def start(*words, **keys):
-    """Start `neurogen`, in a process group of its own."""
-    command = [sys.executable, "-m", "neurogen_ros.cli", *words]
+def start(*words, program=(sys.executable, "-m", "neurogen_ros.cli"), **keys):
+    """Start `neurogen`, in a process group of its own, as a shell would."""
+    command = [*program, *words]
     command += [f"{key}:={value}" for key, value in keys.items()]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen(command, text=True, start_new_session=True, **pipes)
+    return subprocess.Popen(command, text=True, stdin=subprocess.DEVNULL, process_group=0, **pipes)
 
 
 def neurogen(*words, **keys):

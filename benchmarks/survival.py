@@ -13,7 +13,19 @@ RUNS = {  # each is a few seconds of search, with several checkpoints
     "steady_state": ("michel_maze", {"generations": 8000, "restart_after": 500}),
     "truncation": ("walker", {"generations": 1200}),
     "cmaes": ("explore", {"generations": 100}),
-    "tuned": ("maze", {"generations": 400, "target": "null"}),
+    "tuned": ("cartpole", {"generations": 700}),
+}
+BRIEF = {"trials": 1, "steps": 1, "validation.trials": 1, "validation.steps": 1, "target": "null"}
+LONG_RUNS = {  # very many generations, and the largest states
+    "steady_state": ("michel_maze", {"generations": 20_000}),
+    "steady_state, 10,000 genomes of 256 genes": (
+        "maze",
+        {"generations": 3, "population": 10_000, "growth.genes": 256},
+    ),
+    "truncation": ("walker", {"generations": 100_000}),
+    "cmaes, 222 weights": ("explore", {"generations": 1500, "layered.hidden": 10, "steps": 100}),
+    "cmaes, 990 weights": ("explore", {"generations": 20, "layered.hidden": 26, "population": 24}),
+    "tuned": ("cartpole", {"generations": 5000, "tuned.tuning": 10**6, "steps": 200}),
 }
 
 
@@ -51,6 +63,17 @@ def kills():
     say(f"{total} of the blows were SIGKILL")
 
 
+def resuming():
+    """What one more generation of a long run costs, over a new run of one generation."""
+    for number, (name, (experiment, keys)) in enumerate(LONG_RUNS.items()):
+        keys = BRIEF | keys | {"restart_after": "null", "report": False}
+        long, _ = timed(lambda: neurogen("evolve", experiment, out=number, **keys))
+        new, _ = timed(lambda: neurogen("evolve", experiment, **keys | {"generations": 1}))
+        more = {"generations": keys["generations"] + 1, "report": False}
+        resumed, _ = timed(lambda: neurogen("evolve", out=number, resume=True, **more))
+        say(f"{name}: {resumed - new:+.2f} s, after a run of {long:.0f} s")
+
+
 def interrupts():
     """Seconds to end after Ctrl-C at each half second of a first start, which is compiling."""
     times = []
@@ -66,4 +89,4 @@ def interrupts():
     say(f"slowest: {max(times):.2f}")
 
 
-BENCHMARKS = kills, interrupts
+BENCHMARKS = kills, resuming, interrupts
