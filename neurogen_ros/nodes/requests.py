@@ -12,7 +12,7 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.network.batch import LINK, RULES, Batch, Frame
+from neurogen_ros.network.batch import LINK, RULES, Batch, Frame, Links
 from neurogen_ros.network.network import Network
 from neurogen_ros.settings import sections
 from neurogen_ros.settings.documents import Document, Model, parse_json
@@ -103,7 +103,8 @@ class Evaluate(OnTrials):
 
     def unpack(self, usual: Trials) -> tuple[Batch, Trials]:
         """Return the pruned batch and its trials, once a kernel can safely be given them."""
-        links, bounds = np.frombuffer(self.links, LINK), np.frombuffer(self.bounds, np.int64)
+        links: Links = np.frombuffer(self.links, LINK)
+        bounds = np.frombuffer(self.bounds, np.int64)
         sizes = np.diff(bounds)
         if not len(sizes) or bounds[0] or bounds[-1] != len(links) or (bounds < 0).any():
             raise NeurogenError("bounds: must run from 0 to the number of links")
