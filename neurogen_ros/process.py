@@ -16,8 +16,9 @@ from neurogen_ros.errors import NeurogenError
 
 INTERRUPTED = 130
 # Started through this, a program hears Ctrl-C only once ``run_program`` is ready for it. Before
-# that, Python would answer with a traceback.
-HOLD_INTERRUPTS = ("env", "--block-signal=INT")
+# that, Python would answer with a traceback. Without nice, env would take a path that has an
+# equals sign for a variable.
+HOLD_INTERRUPTS = ("env", "--block-signal=INT", "nice", "-n", "0")
 _UNHEARD = 128 + signal.SIGPIPE
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
 _REPEAT = 0.2  # s

@@ -37,21 +37,24 @@ except NeurogenError as error:
 pytestmark = pytest.mark.skipif(sys.prefix == sys.base_prefix, reason="needs to run in a venv")
 
 
+def with_tools():
+    """Lend the system's Python the colcon, setuptools and pytest that apt would give it."""
+    return os.environ | {"ROS_DISTRO": "test", "PYTHONPATH": os.pathsep.join(sys.path)}
+
+
 def built(workspace):
     """Follow the README, with this venv for the one that `make setup` makes."""
     source = workspace / "src" / "neurogen_ros"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "*.egg-info"))
     (source / ".venv-test").symlink_to(sys.prefix)
-    # colcon and setuptools stand in the system's Python for the build alone.
-    environment = os.environ | {"ROS_DISTRO": "test", "PYTHONPATH": os.pathsep.join(sys.path)}
     command = [SYSTEM_PYTHON, "-m", "colcon", "build"]
-    subprocess.run(command, cwd=workspace, env=environment, check=True, capture_output=True)
+    subprocess.run(command, cwd=workspace, env=with_tools(), check=True, capture_output=True)
     return workspace / "install" / "neurogen_ros"
 
 
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
-    return built(tmp_path_factory.mktemp("workspace"))
+    return built(tmp_path_factory.mktemp("os=linux"))
 
 
 def system_python(prefix, *arguments):
@@ -86,6 +89,14 @@ def test_a_bad_argument_is_one_line_and_starts_nothing(prefix):
     said = launch(prefix, "evolve", generatoins=3).stderr
     assert said == "generatoins: unknown key; the nearest is generations\n"
     assert not Path("runs").exists()
+
+
+def test_pytest_on_the_systems_python_hands_over_to_the_venv(prefix):
+    source = prefix.parents[1] / "src" / "neurogen_ros"
+    (source / "test_where.py").write_text("import sys\ndef test(): print('in', sys.prefix)")
+    command = [SYSTEM_PYTHON, "-m", "pytest", "-s", "test_where.py"]
+    done = subprocess.run(command, cwd=source, env=with_tools(), capture_output=True, text=True)
+    assert f"in {source}/.venv-test" in done.stdout
 
 
 def test_a_build_whose_venv_is_gone_says_what_to_run(tmp_path):
