@@ -14,6 +14,7 @@ from rclpy.signals import SignalHandlerOptions
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes import services
 from neurogen_ros.nodes.discovery import discovery_environment
+from neurogen_ros.nodes.graph import PARENT_VARIABLE
 from neurogen_ros.nodes.parameters import parameter_overrides
 from neurogen_ros.nodes.topics import Topic
 from neurogen_ros.runs.champion import Champion, load_champion
@@ -50,7 +51,9 @@ class NeurogenNode(Node):
         typed = parameter_overrides(ros_arguments) | parse_pairs(arguments[:split])
         if "champion" in typed or cls.NEEDS_CHAMPION:
             champion = load_champion(typed.pop("champion", None), typed)
-            settings = champion.settings.for_held_out_trials()
+            settings = champion.settings
+            if PARENT_VARIABLE in os.environ:  # a node on its own may be asked for any trials
+                settings = settings.for_held_out_trials()
         else:
             champion, settings = None, load_settings(typed.pop("experiment", None), typed)
         os.environ.update(discovery_environment(settings.discovery))
