@@ -113,7 +113,10 @@ def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_study(spawn)
 @pytest.mark.parametrize(
     ("more", "message"),
     [
-        ("  big: {search: cmaes, layered.hidden: 64, layered.recurrent: true}", "limits of CMA-ES"),
+        (
+            "  big: {search: cmaes, layered.hidden: 64, layered.recurrent: true}",
+            "variants.big: search",
+        ),
         ("measures: [held_out_coverge]", "the nearest is held_out_coverage"),
     ],
 )

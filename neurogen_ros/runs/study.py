@@ -137,7 +137,12 @@ def read_results(path: Path, study: StoredStudy) -> dict[str, list[Result]]:
 
 def _rehearsed_measures(study: Study) -> list[str]:
     """Try every variant, so that none can fail midway, and return the columns to analyse."""
-    rehearsals = [rehearse(settings) for settings in study.variants.values()]
+    rehearsals = []
+    for name, settings in study.variants.items():
+        try:
+            rehearsals.append(rehearse(settings))
+        except NeurogenError as error:
+            raise NeurogenError(f"variants.{name}: {error}") from None
     say(remark for settings in study.variants.values() for remark in settings.remarks)
     say(remark for task, _ in rehearsals for remark in task.remarks())
     numeric = _columns([_figures(_Summary(**summary)) for _, summary in rehearsals])
