@@ -23,8 +23,10 @@ demo: $(VENV)/.ready
 
 setup: $(VENV)/.ready
 
+# The kernels' tests come first, so that the nodes of the others find them compiled.
 test: lint
-	$(BIN)/python -m pytest -n 3
+	$(BIN)/python -m pytest -n 2 -m kernels
+	$(BIN)/python -m pytest -n 3 -m "not kernels"
 	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 -m kernels
 
 lint: $(VENV)/.ready
