@@ -72,7 +72,7 @@ setup(
             "gymnasium",
             "hypothesis",
             "mypy>=1.15",
-            "psutil",
+            "psutil>=6",
             "pytest",
             "pytest-xdist",
             "ruff",

@@ -2,6 +2,7 @@ import itertools
 import json
 import logging
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,11 @@ _RUN = os.getppid() if "PYTEST_XDIST_WORKER" in os.environ else os.getpid()
 os.environ["ROS_DOMAIN_ID"] = str(1 + (4 * _RUN + _WORKER) % 100)
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 _numbers = itertools.count()
+
+# If a script that runs the tests ignores these, the programs that they start must not inherit that.
+for _number in signal.SIGQUIT, signal.SIGTSTP:
+    if signal.getsignal(_number) == signal.SIG_IGN:
+        signal.signal(_number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)
