@@ -11,7 +11,7 @@ from PIL import Image
 
 import neurogen_ros
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.report import write_report
+from neurogen_ros.report import trajectories, write_report
 from neurogen_ros.report.charts import histories_chart
 from neurogen_ros.settings.shipped import shipped
 
@@ -69,6 +69,13 @@ def test_a_studys_curve_has_a_band_and_is_dotted_once_a_run_has_ended():
     assert reach == {"-": 4, ":": 10}
     assert set(panel.lines[0].get_ydata()) == {2}
     assert set(panel.collections[0].get_paths()[0].vertices[:, 1]) == {1.5, 4.5}
+
+
+def test_a_straight_path_with_no_walls_keeps_its_panel_open():
+    path = trajectories.Path("line", {"x": np.arange(5.0), "y": np.zeros(5)}, ())
+    figure = trajectories.paths_picture([path])
+    figure.draw_without_rendering()
+    assert figure.axes[0].get_position().height > 0.5
 
 
 def test_names_stay_text():

@@ -77,7 +77,9 @@ def paths_picture(paths: Sequence[Path], columns: int = 3, height: float = 3.6) 
         touched = trajectory.get("contact", np.zeros(len(x))) > 0
         panel.plot(x[touched], y[touched], "x", color=ORANGE, ms=4)
         panel.set_title("\n".join(plain(part) for part in title.split(": ", 1)), fontsize=9, pad=2)
-        panel.set(aspect="equal", xlabel="metres")
+        # With no walls round it, a straight path would flatten the panel to a line.
+        panel.set_aspect("equal", "box" if len(walls) else "datalim")
+        panel.set_xlabel("metres")
         panel.locator_params(nbins=4)
         panel.use_sticky_edges = False
         panel.margins(0.03)
