@@ -189,7 +189,14 @@ def test_bad_replies_never_become_readings(emulator):
     assert min(driver.health.missing_replies, driver.health.rejected_replies) > 10
 
 
-@pytest.mark.parametrize("faults", [{"late": 0.05}, {"late": 0.1, "drop": 0.1, "late_by": 0.3}])
+@pytest.mark.parametrize(
+    "faults",
+    [
+        {"late": 0.05},
+        {"late": 0.1, "drop": 0.1, "late_by": 0.3},
+        {"late": 0.3, "late_by": 0.06},  # it comes during the next try
+    ],
+)
 def test_a_late_reply_never_passes_for_a_fresh_reading(robot, faults):
     emulator = robot(baud=115200)
     answer, sensed_at = emulator.firmware.answer, []
@@ -205,10 +212,29 @@ def test_a_late_reply_never_passes_for_a_fresh_reading(robot, faults):
     with driver_for(emulator) as driver:
         emulator.faults = emulator.faults.model_copy(update={"late_by": 1.0} | faults)
         for _ in range(50):
-            reading = wait_until(driver.read)
-            assert reading.proximity[0] == len(sensed_at) - 1
-            assert time.monotonic() - sensed_at[-1] <= driver.silence
+            earlier = len(sensed_at)
+            number = wait_until(driver.read).proximity[0]
+            assert number >= earlier
+            assert time.monotonic() - sensed_at[number] <= driver.silence
     assert driver.health.missing_replies > 10
+
+
+@pytest.mark.parametrize(("lost", "expected"), [(b"H", b"HHNDHND"), (b"N", b"HNNDHND")])
+def test_a_lost_reply_costs_one_request(robot, lost, expected):
+    """More would keep the robot on its last speeds for long enough to meet a wall."""
+    emulator = robot(baud=115200)
+    answer, letters = emulator.firmware.answer, bytearray()
+
+    def losing_the_first(request):
+        letters.extend(request[:1])
+        return b"?\r\n" if request == lost and letters.count(lost) == 1 else answer(request)
+
+    with driver_for(emulator) as driver:
+        emulator.firmware.answer = losing_the_first
+        for _ in range(2):
+            assert driver.read()
+            driver.drive((1, 1))
+        assert letters == expected
 
 
 def test_it_reads_again_after_a_long_silence(robot):

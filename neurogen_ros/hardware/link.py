@@ -40,8 +40,8 @@ class Link:
     """An open port to a Khepera I or II. A device is locked against others who ask for its lock.
 
     Replies come in order, but may be lost or late, and carry only the letter of their request.
-    So each is taken to answer the oldest request that it could, and counts only if that is the
-    one which has just been sent.
+    So each is taken to answer the oldest request that it could, and counts only if that was sent
+    by the present call of ``ask``.
 
     Raises:
         LinkError: if the port cannot be opened, or nothing answers.
@@ -84,13 +84,15 @@ class Link:
 
     def ask(self, letter: str, *arguments: int, tries: int = 3) -> tuple[int, ...] | None:
         """Return the numbers of a valid and fresh reply, or None if no try brought one."""
+        in_step = letter not in self._unanswered  # then a reply to any of these tries is fresh
         for attempt in range(tries):
             urgent = attempt == 0 and letter not in _QUESTIONS
-            if letter in self._unanswered and not urgent:
+            if not (in_step or urgent):
                 self._ask_once(self._clearing_question())
-                if letter in self._unanswered:
+                in_step = letter not in self._unanswered
+                if not in_step:
                     continue
-            if (numbers := self._ask_once(letter, *arguments)) is not None:
+            if (numbers := self._ask_once(letter, *arguments, in_step=in_step)) is not None:
                 return numbers
         return None
 
@@ -98,11 +100,13 @@ class Link:
         """Return the request whose reply would show the most earlier ones to be over."""
         return max(_QUESTIONS, key=lambda letter: len(self._unanswered.partition(letter)[0]))
 
-    def _ask_once(self, letter: str, *arguments: int) -> tuple[int, ...] | None:
+    def _ask_once(
+        self, letter: str, *arguments: int, in_step: bool = False
+    ) -> tuple[int, ...] | None:
         characters = len(protocol.request(letter, *arguments)) + protocol.longest_reply(letter)
         for line in self._exchange(characters, letter, *arguments):
             numbers = protocol.parse_reply(letter, line)
-            if numbers is not None and letter not in self._unanswered:
+            if numbers is not None and (in_step or letter not in self._unanswered):
                 self.health.replies += 1
                 return numbers
             self.health.rejected_replies += 1
