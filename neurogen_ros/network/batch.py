@@ -106,10 +106,8 @@ class Batch:
         Links are sorted by ``link_order``. That fixes the order of each neuron's sum, which is why
         every route prunes before it runs a network.
         """
-        batch, digests = (
-            self._pruned(np.empty(MAX_NEURONS, np.int64)),
-            np.empty(len(self), np.uint64),
-        )
+        batch = self._pruned(np.empty(MAX_NEURONS, np.int64))
+        digests = np.empty(len(self), np.uint64)
         _digest(batch.links.view(np.uint64), batch.bounds, digests)
         return batch, digests
 

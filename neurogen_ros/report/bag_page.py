@@ -110,9 +110,8 @@ def _section(title: str, kind: str, samples: Samples, robot: _Robot) -> Section:
     starts = sorted(start for start in set(robot.starts) if start[0] <= samples[-1][0])
     if not starts or starts[0][0] > samples[0][0]:
         starts.insert(0, (int(samples[0][0]), "recording"))
-    cuts = [bisect.bisect_left(samples, stamp, key=itemgetter(0)) for stamp, _ in starts] + [
-        len(samples)
-    ]
+    cuts = [bisect.bisect_left(samples, stamp, key=itemgetter(0)) for stamp, _ in starts]
+    cuts.append(len(samples))
     episodes = [
         (f"{number + 1}. {label}", stamp, np.array(samples[first:end], float))
         for number, ((stamp, label), first, end) in enumerate(
