@@ -19,7 +19,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import JointState
 
-from benchmarks.common import neurogen, say, start, summary_of
+from benchmarks.common import SEEDS, neurogen, say, start, summary_of
 from neurogen_ros.settings.profile import INFRARED
 
 
@@ -102,22 +102,24 @@ def wire():
     return [json.loads(line) for line in Path("wire.jsonl").read_text().split("\n")[:-1]]
 
 
+def emulated_run(out, **keys):
+    """Return a run's steps a second, its true contacts, and readings that the robot never sent."""
+    process, port = emulator(**keys)
+    neurogen("run", plant="hardware", port=port, duration=100, record=True, out=out)
+    process.terminate()
+    contacts = json.loads(process.communicate()[0])["contacts"]
+    times, messages = zip(*bag_topic(out, "/observation"), strict=True)
+    sent = iter(entry["reply"] for entry in wire())
+    false = sum("n," + ",".join(f"{v:.0f}" for v in m.position[:8]) not in sent for m in messages)
+    return (len(times) - 1) / np.ptp(times), contacts, false
+
+
 def robot():
-    """The shipped maze champion for 1,000 steps at 9600 baud, on a clean link and a bad one."""
+    """The shipped maze champion for 1,000 steps at 9600 baud, five times on each of two links."""
     for name, faults in ("clean", {}), ("5% bad", {"faults.drop": 0.025, "faults.garble": 0.025}):
-        process, port = emulator(**faults)
-        neurogen("run", plant="hardware", port=port, duration=100, record=True, out=name)
-        process.terminate()
-        truth = json.loads(process.communicate()[0])
-        times, messages = zip(*bag_topic(name, "/observation"), strict=True)
-        sent = iter(entry["reply"] for entry in wire())
-        false = sum(
-            "n," + ",".join(f"{v:.0f}" for v in m.position[:8]) not in sent for m in messages
-        )
-        say(
-            f"{name}: {len(times)} steps at {(len(times) - 1) / np.ptp(times):.2f} Hz, "
-            f"{truth['metres']:.1f} m, {truth['contacts']} contacts, {false} false readings"
-        )
+        runs = [emulated_run(f"{name} {seed}", seed=seed, **faults) for seed in SEEDS[:5]]
+        rates, contacts, false = zip(*runs, strict=True)
+        say(f"{name}: {np.mean(rates):.2f} Hz, contacts {contacts}, {sum(false)} false readings")
 
 
 def stop_delay(blow, attempt, program):
