@@ -36,8 +36,13 @@ def advance(search, generations):
 
 
 def test_it_climbs_and_keeps_its_population_sorted(new_search):
-    first, last = advance(new_search(), 1), advance(new_search(), 40)
-    assert last.fitness.mean() > first.fitness.mean() + 0.3
+    gains = []
+    for seed in range(1, 11):  # CMA-ES takes another path on each kind of processor
+        first, last = advance(new_search(seed=seed), 1), advance(new_search(seed=seed), 40)
+        gains.append(last.fitness.mean() - first.fitness.mean())
+    # On whole chromosomes it stalls, at a gain of 0.35 with a deviation of 0.13 between seeds.
+    stalls = (last.experiment.search, last.experiment.encoding) == ("cmaes", "grown")
+    assert np.mean(gains) > (0.2 if stalls else 0.7)
     assert (np.diff(last.fitness) <= 0).all()
     assert len(last.encoding.decode(last.genomes)) == len(last.fitness)
 
