@@ -155,6 +155,7 @@ def stopping():
     def to_group(number):
         return lambda run: os.killpg(run.pid, number)
 
+    signal.signal(signal.SIGQUIT, signal.SIG_DFL)  # a background job ignores it, and so would ours
     blows = {
         "Ctrl-C": to_group(signal.SIGINT),
         "Ctrl-Z": to_group(signal.SIGTSTP),
