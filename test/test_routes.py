@@ -149,8 +149,9 @@ def test_a_hung_node_is_an_error_and_never_a_fitness(conduct, victim, monkeypatc
 
 
 def test_recording_waits_for_a_plant_that_is_slow_to_start(namespace, spawn):
+    patience = 7  # s; DDS repeats an announcement that was missed after 3
     code = (
-        "from neurogen_ros.nodes import conductor, main; conductor.RETURNING_TIME = 1.5;"
+        f"from neurogen_ros.nodes import conductor, main; conductor.RETURNING_TIME = {patience};"
         "import sys; main.main(sys.argv[1:])"
     )
     keys = pairs({"namespace": namespace, "record": True, "out": "run", "autostart": False})
@@ -160,7 +161,7 @@ def test_recording_waits_for_a_plant_that_is_slow_to_start(namespace, spawn):
         for name in "recorder", "controller":
             spawn(name, *keys)
         wait_until(Path("run/bag").exists)
-        time.sleep(3)
+        time.sleep(patience + 3)
         spawn("khepera_sim", *keys)
         assert '"steps": 10' in runner.communicate(timeout=PATIENCE)[0]
 
