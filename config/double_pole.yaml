@@ -1,4 +1,4 @@
-# The field's benchmark: two poles and no velocities. One neuron that hears itself is enough.
+# The field's benchmark: two poles and no velocities. One neuron with a recurrent link is enough.
 task: double_pole
 encoding: layered
 search: cmaes

@@ -26,7 +26,7 @@ def evolve(experiment: str | None, pairs: Pairs) -> int:
 
     run = run_experiment(settings)
     add_report(run)
-    print(run.farewell())
+    print(run.summary_text())
     return 0
 
 

@@ -90,7 +90,7 @@ def test_a_typed_world_is_the_one_scored_and_results_name_it():
     assert run.summary["held_out"]["worlds"] == ["my room"]
     in_the_room = neurogen_ros.load(run.folder, world=box(1, 0.6)).score()
     assert run.summary["held_out"]["coverage"] == in_the_room["coverage"]
-    assert "Held out in my room: " in run.farewell()
+    assert "Held out in my room: " in run.summary_text()
     elsewhere = evolve(
         "explore", world="ell", out="run", **{"held_out.world": "[hall, maze, cross]"}
     )

@@ -61,7 +61,9 @@ _WORDS = _LanesType(types.uint32, 32)
 _MASK = _LanesType(types.boolean, 1)
 
 
-def _teach(function: Any, emit: _Emit, result: Any, *patterns: tuple[Any, ...]) -> None:
+def _register_operation(
+    function: Any, emit: _Emit, result: Any, *patterns: tuple[Any, ...]
+) -> None:
     """Let kernels call ``function``. Its result is like its operands unless ``result`` is given."""
     is_operator = function in vars(operator).values()
 
@@ -102,7 +104,7 @@ def _primitive(result: Any = None) -> Callable[[_Emit], Callable[..., Lanes]]:
         def function(*_: Any) -> Lanes:
             raise TypeError(f"{emit.__name__} works only inside a kernel")
 
-        _teach(function, emit, result, (types.VarArg(types.Any),))
+        _register_operation(function, emit, result, (types.VarArg(types.Any),))
         return function
 
     return decorate
@@ -138,13 +140,13 @@ for _name, _emit in {
     "lshift": ir.IRBuilder.shl,
     "rshift": ir.IRBuilder.lshr,
 }.items():
-    _teach(getattr(operator, f"__{_name}__"), _emit, None, *_BINARY)
-    _teach(getattr(operator, f"__i{_name}__"), _emit, None, *_BINARY)
+    _register_operation(getattr(operator, f"__{_name}__"), _emit, None, *_BINARY)
+    _register_operation(getattr(operator, f"__i{_name}__"), _emit, None, *_BINARY)
 for _name, _symbol in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
     _emit = _instruction("fcmp_ordered", "icmp_unsigned", _symbol)
-    _teach(getattr(operator, _name), _emit, _MASK, *_BINARY)
-_teach(operator.neg, ir.IRBuilder.fneg, None, (_LanesType,))
-_teach(operator.invert, ir.IRBuilder.not_, None, (_LanesType,))
+    _register_operation(getattr(operator, _name), _emit, _MASK, *_BINARY)
+_register_operation(operator.neg, ir.IRBuilder.fneg, None, (_LanesType,))
+_register_operation(operator.invert, ir.IRBuilder.not_, None, (_LanesType,))
 
 sqrt = _primitive()(_llvm("sqrt"))
 absolute = _primitive()(_llvm("fabs"))

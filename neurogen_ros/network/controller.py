@@ -9,7 +9,7 @@ from neurogen_ros.compiled.lanes import WIDTH, Rows, allocate
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Batch, working_part
 from neurogen_ros.network.network import Network
-from neurogen_ros.network.step import Brains, load, make_brains, think
+from neurogen_ros.network.step import NetworkBlock, load, make_network_block, think
 from neurogen_ros.network.wiring import Ports
 
 
@@ -20,7 +20,7 @@ class Controller:
         self.ports = ports
         working = working_part(network)
         self._network, self._names = Batch.of(working), _distinct_names(working)
-        self._brains = make_brains(self._network.frame, ports, len(self._network.links))
+        self._block = make_network_block(self._network.frame, ports, len(self._network.links))
         self._observation = allocate(len(ports.observations))
         self._command = allocate(len(ports.signed))
         self._steps = 0
@@ -28,7 +28,7 @@ class Controller:
 
     def reset(self) -> None:
         """Begin an episode: neurons and clocks return to 0, and plastic links forget."""
-        load(self._brains, self._network.links, self._network.bounds, np.zeros(WIDTH, np.int64))
+        load(self._block, self._network.links, self._network.bounds, np.zeros(WIDTH, np.int64))
         self._steps = 0
 
     def step(self, observation: Sequence[float]) -> list[float]:
@@ -40,7 +40,7 @@ class Controller:
         if len(observation) != len(self._observation) or not np.isfinite(observation).all():
             raise NeurogenError(f"an observation is finite {', '.join(self.ports.observations)}")
         self._observation[:, 0] = observation
-        _think(self._brains, self._observation, self._steps, self._command)
+        _think(self._block, self._observation, self._steps, self._command)
         self._steps += 1
         command: list[float] = self._command[:, 0].tolist()
         return command
@@ -48,7 +48,7 @@ class Controller:
     @property
     def activations(self) -> dict[str, float]:
         """The inputs, the outputs and the hidden neurons that can reach an output, by name."""
-        return dict(zip(self._names, self._brains.activations[:, 0].tolist(), strict=False))
+        return dict(zip(self._names, self._block.activations[:, 0].tolist(), strict=False))
 
 
 def _distinct_names(network: Network) -> list[str]:
@@ -63,5 +63,5 @@ def _distinct_names(network: Network) -> list[str]:
 
 
 @kernel
-def _think(brains: Brains, observation: Rows, step: int, command: Rows) -> None:
-    think(brains, observation, step, command)
+def _think(block: NetworkBlock, observation: Rows, step: int, command: Rows) -> None:
+    think(block, observation, step, command)

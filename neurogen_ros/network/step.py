@@ -21,7 +21,7 @@ NEURONS, PLASTIC_LINKS = range(2)
 _NO_MORE_LINKS = 1 << 24  # above any link_order
 
 
-class Brains(NamedTuple):
+class NetworkBlock(NamedTuple):
     """The networks of one block, and their state."""
 
     wiring: Wiring
@@ -40,9 +40,9 @@ class Brains(NamedTuple):
     cursors: NDArray[np.int64]  # [lane]: scratch for merging
 
 
-def make_brains(frame: Frame, ports: Ports, capacity: int) -> Brains:
+def make_network_block(frame: Frame, ports: Ports, capacity: int) -> NetworkBlock:
     """Allocate a block for networks that have at most ``capacity`` links between them."""
-    return Brains(
+    return NetworkBlock(
         wiring=wire(frame, ports),
         activation=get_args(Activation).index(frame.activation),
         sweeps=frame.sweeps,
@@ -61,71 +61,71 @@ def make_brains(frame: Frame, ports: Ports, capacity: int) -> Brains:
 
 
 @kernel
-def load(brains: Brains, links: Links, bounds: Any, networks: Any) -> None:
-    """Put the pruned network ``networks[lane]`` in each lane, at rest."""
+def load(block: NetworkBlock, links: Links, bounds: Any, chosen: Any) -> None:
+    """Put the pruned network ``chosen[lane]`` in each lane, at rest."""
     for lane in range(WIDTH):
-        brains.cursors[lane] = bounds[networks[lane]]
-    neurons = len(brains.wiring.inputs) + brains.wiring.gains.shape[1]
+        block.cursors[lane] = bounds[chosen[lane]]
+    neurons = len(block.wiring.inputs) + block.wiring.gains.shape[1]
     merged, plastic, next_target = 0, 0, 0
     while True:
-        order = _least_pending(brains, links, bounds, networks)
+        order = _least_pending(block, links, bounds, chosen)
         if order == _NO_MORE_LINKS:
             break
         target, source, rule = order >> 16, order >> 8 & 0xFF, order & 0xFF
         while next_target <= target:
-            brains.first_link[next_target] = merged
+            block.first_link[next_target] = merged
             next_target += 1
         neurons = max(neurons, target + 1, source + 1)
-        brains.sources[merged] = source
-        rate = brains.rate if rule == HEBBIAN else -brains.rate
+        block.sources[merged] = source
+        rate = block.rate if rule == HEBBIAN else -block.rate
         for lane in range(WIDTH):
-            cursor = brains.cursors[lane]
-            present = cursor < bounds[networks[lane] + 1] and link_order(links[cursor]) == order
-            brains.weights[merged, lane] = links[cursor].weight if present else 0.0
-            brains.rates[plastic, lane] = rate if present else 0.0
-            brains.cursors[lane] += present
+            cursor = block.cursors[lane]
+            present = cursor < bounds[chosen[lane] + 1] and link_order(links[cursor]) == order
+            block.weights[merged, lane] = links[cursor].weight if present else 0.0
+            block.rates[plastic, lane] = rate if present else 0.0
+            block.cursors[lane] += present
         if rule != FIXED:
-            brains.plastic[plastic, 0], brains.plastic[plastic, 1] = merged, target
+            block.plastic[plastic, 0], block.plastic[plastic, 1] = merged, target
             plastic += 1
         merged += 1
     for neuron in range(next_target, neurons + 1):
-        brains.first_link[neuron] = merged
+        block.first_link[neuron] = merged
     for neuron in range(neurons):
-        rows(brains.activations)[neuron] = splat(0.0)
-    brains.counts[NEURONS], brains.counts[PLASTIC_LINKS] = neurons, plastic
+        rows(block.activations)[neuron] = splat(0.0)
+    block.counts[NEURONS], block.counts[PLASTIC_LINKS] = neurons, plastic
 
 
 @inlined
-def _least_pending(brains: Brains, links: Links, bounds: Any, networks: Any) -> int:
+def _least_pending(block: NetworkBlock, links: Links, bounds: Any, chosen: Any) -> int:
     least = _NO_MORE_LINKS
     for lane in range(WIDTH):
-        if brains.cursors[lane] < bounds[networks[lane] + 1]:
-            least = min(least, link_order(links[brains.cursors[lane]]))
+        if block.cursors[lane] < bounds[chosen[lane] + 1]:
+            least = min(least, link_order(links[block.cursors[lane]]))
     return least
 
 
 @inlined
-def think(brains: Brains, observation: Rows, step: int, command: Rows) -> None:
+def think(block: NetworkBlock, observation: Rows, step: int, command: Rows) -> None:
     """Make one control step: from the plant's observation to its command."""
-    write_inputs(brains.wiring, observation, step, brains.activations)
-    for _ in range(brains.sweeps):
-        _sweep(brains)
-    read_outputs(brains.wiring, brains.activations, command)
-    _learn(brains)
+    write_inputs(block.wiring, observation, step, block.activations)
+    for _ in range(block.sweeps):
+        _sweep(block)
+    read_outputs(block.wiring, block.activations, command)
+    _learn(block)
 
 
 @inlined
-def _sweep(brains: Brains) -> None:
+def _sweep(block: NetworkBlock) -> None:
     """Update every neuron but the inputs, all at once (Michel's equations 1 and 7)."""
-    activations, weights, sums = rows(brains.activations), rows(brains.weights), rows(brains.sums)
-    updated = range(np.uint64(len(brains.wiring.inputs)), np.uint64(brains.counts[NEURONS]))
+    activations, weights, sums = rows(block.activations), rows(block.weights), rows(block.sums)
+    updated = range(np.uint64(len(block.wiring.inputs)), np.uint64(block.counts[NEURONS]))
     for neuron in updated:
         total = splat(0.0)
-        for link in range(brains.first_link[neuron], brains.first_link[neuron + np.uint64(1)]):
-            total = fma(weights[link], activations[brains.sources[link]], total)
+        for link in range(block.first_link[neuron], block.first_link[neuron + np.uint64(1)]):
+            total = fma(weights[link], activations[block.sources[link]], total)
         sums[neuron] = total
     for neuron in updated:
-        activations[neuron] = _transfer(brains.activation, sums[neuron])
+        activations[neuron] = _transfer(block.activation, sums[neuron])
 
 
 @inlined
@@ -138,11 +138,11 @@ def _transfer(activation: int, total: Lanes) -> Lanes:
 
 
 @inlined
-def _learn(brains: Brains) -> None:
+def _learn(block: NetworkBlock) -> None:
     """Move each plastic weight by its rate times the activity at its two ends."""
-    activations, weights = rows(brains.activations), rows(brains.weights)
-    for index in range(brains.counts[PLASTIC_LINKS]):
-        link, target = brains.plastic[index, 0], brains.plastic[index, 1]
-        activity = activations[brains.sources[link]] * activations[target]
-        weight = fma(rows(brains.rates)[index], activity, weights[link])
-        weights[link] = clip(weight, -brains.bound, brains.bound)
+    activations, weights = rows(block.activations), rows(block.weights)
+    for index in range(block.counts[PLASTIC_LINKS]):
+        link, target = block.plastic[index, 0], block.plastic[index, 1]
+        activity = activations[block.sources[link]] * activations[target]
+        weight = fma(rows(block.rates)[index], activity, weights[link])
+        weights[link] = clip(weight, -block.bound, block.bound)

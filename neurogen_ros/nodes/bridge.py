@@ -26,7 +26,7 @@ from neurogen_ros.tasks.driving import DrivingTask
 
 LONGEST_BACKING = 6.0  # s
 _LONGEST_GAP = 1.0  # s without a reading that a scored episode survives
-_BREATH = 0.004  # s for messages between two readings, however far behind the link is
+_MESSAGE_PAUSE = 0.004  # s for messages between two readings, however far behind the link is
 
 
 class Bridge(PlantNode):
@@ -132,7 +132,7 @@ class Bridge(PlantNode):
             if self._driver.silence <= BLIND_LIMIT:  # else we were suspended while it came
                 self._readings.append(time.monotonic())
                 self._take(reading)
-        self._due = max(self._due + PERIOD, time.monotonic() + _BREATH)
+        self._due = max(self._due + PERIOD, time.monotonic() + _MESSAGE_PAUSE)
         return self._due - time.monotonic()
 
     def inspect(self) -> None:

@@ -14,7 +14,7 @@ from neurogen_ros.settings.profile import INFRARED, Profile
 Types = Callable[[str], Any]
 
 
-class Frame(NamedTuple):
+class Transform(NamedTuple):
     """Where a child frame is in its parent."""
 
     parent: str
@@ -22,24 +22,24 @@ class Frame(NamedTuple):
     pose: Pose
 
 
-def moving_frames(in_map: Pose, in_odom: Pose) -> list[Frame]:
+def moving_frames(in_map: Pose, in_odom: Pose) -> list[Transform]:
     """Return the robot's two transforms. Teleports and drift go into the first."""
     return [
-        Frame("map", "odom", in_map.then(in_odom.inverse())),
-        Frame("odom", "base_link", in_odom),
+        Transform("map", "odom", in_map.then(in_odom.inverse())),
+        Transform("odom", "base_link", in_odom),
     ]
 
 
-def sensor_frames(profile: Profile) -> list[Frame]:
+def sensor_frames(profile: Profile) -> list[Transform]:
     """Return each sensor's place on the rim, with x along its beam."""
     rim = Pose(profile.diameter / 2)
     return [
-        Frame("base_link", name, Pose(heading=math.radians(sensor.bearing)).then(rim))
+        Transform("base_link", name, Pose(heading=math.radians(sensor.bearing)).then(rim))
         for name, sensor in zip(INFRARED, profile.sensors, strict=True)
     ]
 
 
-def tf_message(types: Types, stamp: Any, frames: list[Frame]) -> Any:
+def tf_message(types: Types, stamp: Any, frames: list[Transform]) -> Any:
     """Return a ``tf2_msgs/TFMessage``."""
     transforms = [
         types("geometry_msgs/msg/TransformStamped")(

@@ -25,7 +25,7 @@ from neurogen_ros.tasks.base import Outcomes, Trials
 
 _log = logging.getLogger(__name__)
 
-_LAP_OF_HONOUR = 1000  # steps, at most
+_SHOWN_STEPS = 1000  # steps, at most
 
 
 class Leader(NeurogenNode):
@@ -60,11 +60,11 @@ class Evolver(Leader):
         )
         if settings.evaluation == "service":
             trials = task.trials("held_out")
-            lap = Trials("held_out", 0, trials.count, min(trials.steps, _LAP_OF_HONOUR))
+            lap = Trials("held_out", 0, trials.count, min(trials.steps, _SHOWN_STEPS))
             measures = self.conductor.scored(run.champion.network, lap, 0, "champion")
             _log.info("Drove the champion over topics for %d steps", measures["steps"])
         add_report(run)
-        print(run.farewell(launched))
+        print(run.summary_text(launched))
 
     def _route(self, batch: Batch, trials: Trials) -> Outcomes:
         # In simulation the routes agree, so the long tests need not crawl over topics.
@@ -74,7 +74,7 @@ class Evolver(Leader):
         return self.conductor.by_service(batch, trials)
 
     def _show(self, network: Batch, generation: int) -> None:
-        trials = Trials("validation", 0, 1, min(self.settings.steps, _LAP_OF_HONOUR))
+        trials = Trials("validation", 0, 1, min(self.settings.steps, _SHOWN_STEPS))
         self.conductor.scored(network.network(0), trials, 0, f"champion of generation {generation}")
 
 

@@ -43,13 +43,13 @@ def _wait(graph: Graph, children: dict[Process, subprocess.Popen[bytes]]) -> Non
         for process in graph.others:
             if process.package == PACKAGE and children[process].poll() is not None:
                 time.sleep(0.02)  # if Ctrl-C ended it, ours is on its way
-                raise NeurogenError(_obituary(process, children[process].returncode))
+                raise NeurogenError(_exit_message(process, children[process].returncode))
         time.sleep(0.02)
     if status < 0:
-        raise NeurogenError(_obituary(graph.leader, status))
+        raise NeurogenError(_exit_message(graph.leader, status))
 
 
-def _obituary(process: Process, status: int) -> str:
+def _exit_message(process: Process, status: int) -> str:
     how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"ended ({status})"
     return f"the node {process.executable} {how}, so the others were stopped"
 

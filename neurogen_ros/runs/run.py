@@ -48,7 +48,7 @@ class Run:
     champion: Champion
     summary: dict[str, Any]
 
-    def farewell(self, launched: bool = False) -> str:
+    def summary_text(self, launched: bool = False) -> str:
         """Return the result in words, and the command that runs the champion."""
         summary, path = self.summary, str(self.folder / CHAMPION_FILE)
         held_out = ", ".join(
@@ -61,8 +61,9 @@ class Run:
         command = ["neurogen", "run", path]
         if launched:
             command = [*_LAUNCH, "run.launch.py", f"champion:={path}"]
+        solved = ", solved" if summary["solved"] else ""
         return (
-            f"Champion: fitness {summary['fitness']:.6g}{', solved' * summary['solved']}, after "
+            f"Champion: fitness {summary['fitness']:.6g}{solved}, after "
             f"{summary['evaluations']:,} evaluations in {summary['seconds']:.1f} s\n"
             f"Held out{where}: {held_out}\n"
             f"Run it with: {shlex.join(command)}"

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.compiled.lanes import Lanes, Rows, absolute, allocate, rows, where
-from neurogen_ros.network.step import Brains
+from neurogen_ros.network.step import NetworkBlock
 from neurogen_ros.plants import cartpole
 from neurogen_ros.plants.cartpole import Carts, move_one_pole, place, sense, upright
 from neurogen_ros.settings.schema import Experiment
@@ -46,8 +46,8 @@ def _count(carts: Carts, tally: Uptime, step: int, running: Lanes) -> Lanes:
 
 
 @kernel
-def _run(carts: Carts, tally: Uptime, brains: Brains, job: Job) -> None:
-    run_episodes(place, sense, move_one_pole, _begin, _count, carts, tally, brains, job)
+def _run(carts: Carts, tally: Uptime, networks: NetworkBlock, job: Job) -> None:
+    run_episodes(place, sense, move_one_pole, _begin, _count, carts, tally, networks, job)
 
 
 class Balancing(Task):

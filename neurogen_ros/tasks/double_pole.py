@@ -6,7 +6,7 @@ import numpy as np
 
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.compiled.lanes import Lanes, Rows, absolute, allocate, rows, splat, where
-from neurogen_ros.network.step import Brains
+from neurogen_ros.network.step import NetworkBlock
 from neurogen_ros.plants import cartpole
 from neurogen_ros.plants.cartpole import Carts, move_two_poles, place, sense, upright
 from neurogen_ros.settings.schema import Experiment
@@ -56,8 +56,8 @@ def _count(carts: Carts, tally: Wiggle, step: int, running: Lanes) -> Lanes:
 
 
 @kernel
-def _run(carts: Carts, tally: Wiggle, brains: Brains, job: Job) -> None:
-    run_episodes(place, sense, move_two_poles, _begin, _count, carts, tally, brains, job)
+def _run(carts: Carts, tally: Wiggle, networks: NetworkBlock, job: Job) -> None:
+    run_episodes(place, sense, move_two_poles, _begin, _count, carts, tally, networks, job)
 
 
 class DoublePole(Balancing):

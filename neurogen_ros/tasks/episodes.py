@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from neurogen_ros.compiled.cache import inlined, template
 from neurogen_ros.compiled.lanes import WIDTH, Rows, lane_bits, rows, splat, where
 from neurogen_ros.network.batch import Links
-from neurogen_ros.network.step import Brains, load, think
+from neurogen_ros.network.step import NetworkBlock, load, think
 
 # Every task's measures begin with these: steps simulated, and 1 until the task ends the episode.
 COMMON_MEASURES = ("steps", "running")
@@ -29,7 +29,7 @@ class Job(NamedTuple):
     starts: NDArray[Any]  # [trial], as the plant's ``place`` takes them
     outcomes: NDArray[np.float32]  # [episode, measure]
     trace: NDArray[np.float32]  # [episode, step, state + observation + command], or NO_TRACE
-    networks: NDArray[np.int64]  # [lane]: scratch
+    chosen: NDArray[np.int64]  # [lane]: scratch, for the number of its network
     blocks: tuple[int, int, int]  # the range of blocks to run
     steps: tuple[int, int]  # continue after the first; begin afresh if it is -1
     thinking: bool  # if not, the caller has written the command
@@ -45,7 +45,7 @@ def run_episodes(
     count: Callable[..., Any],
     plant: Any,
     tally: Any,
-    brains: Brains,
+    networks: NetworkBlock,
     job: Job,
 ) -> None:
     """Run a job with a plant's three kernels and a task's two.
@@ -59,9 +59,9 @@ def run_episodes(
         if step < 0:
             for lane in range(WIDTH):
                 episode = min(block * WIDTH + lane, len(job.outcomes) - 1)  # spare lanes repeat
-                job.networks[lane], trial = divmod(episode, len(job.starts))
+                job.chosen[lane], trial = divmod(episode, len(job.starts))
                 place(plant, lane, job.starts[trial])
-            load(brains, job.links, job.bounds, job.networks)
+            load(networks, job.links, job.bounds, job.chosen)
             for measure in range(len(measures)):
                 measures[measure] = splat(measure == RUNNING)
             begin(plant, tally)
@@ -69,7 +69,7 @@ def run_episodes(
         while step < last and lane_bits(running):
             if step >= 0:
                 if job.thinking:
-                    think(brains, plant.observation, step, plant.command)
+                    think(networks, plant.observation, step, plant.command)
                 if job.simulated:
                     move(plant, step)
                 measures[STEPS] = where(running, step + 1, measures[STEPS])

@@ -19,7 +19,7 @@ from neurogen_ros.compiled.lanes import (
     where,
 )
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.network.step import Brains
+from neurogen_ros.network.step import NetworkBlock
 from neurogen_ros.plants.khepera.arena import MAX_CELLS
 from neurogen_ros.plants.khepera.body import Robots, X, Y, move, place, sense
 from neurogen_ros.plants.khepera.walls import FIRST_SQUARE, GRID_FIELDS, grid_row, square_at
@@ -82,8 +82,8 @@ def _count(robots: Robots, tally: Coverage, step: int, running: Lanes) -> Lanes:
 
 
 @kernel
-def _run(robots: Robots, tally: Coverage, brains: Brains, job: Job) -> None:
-    run_episodes(place, sense, move, _begin, _count, robots, tally, brains, job)
+def _run(robots: Robots, tally: Coverage, networks: NetworkBlock, job: Job) -> None:
+    run_episodes(place, sense, move, _begin, _count, robots, tally, networks, job)
 
 
 class Exploration(DrivingTask):

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from neurogen_ros.compiled.lanes import WIDTH
 from neurogen_ros.network.batch import Batch
-from neurogen_ros.network.step import make_brains
+from neurogen_ros.network.step import make_network_block
 from neurogen_ros.tasks.base import Task
 from neurogen_ros.tasks.episodes import NO_TRACE, RUNNING, Job
 
@@ -25,10 +25,10 @@ class LiveEpisode:
         self.task = task
         self._plant, self._tally = task.block()
         idle = Batch.idle(task.ports.signed)
-        self._brains = make_brains(idle.frame, task.ports, 0)
+        self._networks = make_network_block(idle.frame, task.ports, 0)
         self._no_network = idle.links, idle.bounds
         self._outcomes = np.zeros((1, len(task.MEASURES)), np.float32)
-        self._networks = np.zeros(WIDTH, np.int64)
+        self._chosen = np.zeros(WIDTH, np.int64)
         self.reset(task.starts(task.trials("held_out"))[:1])
 
     def reset(self, start: NDArray[Any]) -> None:
@@ -72,6 +72,6 @@ class LiveEpisode:
         self._run(self.steps - 1, simulated=simulated)
 
     def _run(self, after: int, *, simulated: bool) -> None:
-        arrays = (*self._no_network, self.start, self._outcomes, NO_TRACE, self._networks)
+        arrays = (*self._no_network, self.start, self._outcomes, NO_TRACE, self._chosen)
         job = Job(*arrays, (0, 1, 1), (after, self.steps), False, simulated)
-        self.task.run(self._plant, self._tally, self._brains, job)
+        self.task.run(self._plant, self._tally, self._networks, job)

@@ -8,7 +8,7 @@ import numpy as np
 from neurogen_ros.compiled.arithmetic import cross, dot, maximum
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.compiled.lanes import Lanes, Rows, allocate, rows, where
-from neurogen_ros.network.step import Brains
+from neurogen_ros.network.step import NetworkBlock
 from neurogen_ros.plants.khepera.body import CLOSE, Robots, X, Y, move, place, sense
 from neurogen_ros.tasks.base import Floats, Outcomes, RunOne, Trials
 from neurogen_ros.tasks.driving import DRIVING_MEASURES, DrivingTask, count_contact
@@ -61,8 +61,8 @@ def _count(robots: Robots, tally: Progress, step: int, running: Lanes) -> Lanes:
 
 
 @kernel
-def _run(robots: Robots, tally: Progress, brains: Brains, job: Job) -> None:
-    run_episodes(place, sense, move, _begin, _count, robots, tally, brains, job)
+def _run(robots: Robots, tally: Progress, networks: NetworkBlock, job: Job) -> None:
+    run_episodes(place, sense, move, _begin, _count, robots, tally, networks, job)
 
 
 class Maze(DrivingTask):

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from neurogen_ros.compiled.lanes import WIDTH
 from neurogen_ros.compiled.workers import Workers
 from neurogen_ros.network.batch import Batch
-from neurogen_ros.network.step import Brains, make_brains
+from neurogen_ros.network.step import NetworkBlock, make_network_block
 from neurogen_ros.tasks.base import Outcomes, Task, Trajectory, Trials
 from neurogen_ros.tasks.episodes import NO_TRACE, Job
 
@@ -25,7 +25,7 @@ class Simulator:
         self.task, self._workers = task, workers
         self._starts = functools.lru_cache(maxsize=8)(task.starts)
         self._block = functools.cache(lambda worker: (*task.block(), np.zeros(WIDTH, np.int64)))
-        self._brains: dict[int, tuple[Any, Brains]] = {}
+        self._networks: dict[int, tuple[Any, NetworkBlock]] = {}
         # Compile or load the kernels now, so that no timed or awaited call has to.
         self(Batch.idle(task.ports.signed).pruned()[0], Trials("held_out", 0, 1, 1))
 
@@ -55,12 +55,12 @@ class Simulator:
         links_in_a_block = largest * min(WIDTH, WIDTH // trials.count + 2)
 
         def run_blocks(worker: int, blocks: range) -> None:
-            plant, tally, networks = self._block(worker)
+            plant, tally, chosen = self._block(worker)
             span, steps = (blocks.start, blocks.stop, blocks.step), (-1, trials.steps)
             job = Job(
-                batch.links, batch.bounds, starts, values, trace, networks, span, steps, True, True
+                batch.links, batch.bounds, starts, values, trace, chosen, span, steps, True, True
             )
-            self.task.run(plant, tally, self._brains_for(worker, batch, links_in_a_block), job)
+            self.task.run(plant, tally, self._networks_for(worker, batch, links_in_a_block), job)
 
         work = trials.steps * (1 + links_in_a_block * batch.frame.sweeps // 200)
         self._workers.share(
@@ -71,9 +71,9 @@ class Simulator:
         )
         return Outcomes(trials, names, values.reshape(len(batch), trials.count, len(names)))
 
-    def _brains_for(self, worker: int, batch: Batch, links: int) -> Brains:
-        frame, brains = self._brains.get(worker, (None, None))
-        if brains is None or frame != batch.frame or len(brains.weights) < links:
-            brains = make_brains(batch.frame, self.task.ports, 2 * links)
-            self._brains[worker] = batch.frame, brains
-        return brains
+    def _networks_for(self, worker: int, batch: Batch, links: int) -> NetworkBlock:
+        frame, block = self._networks.get(worker, (None, None))
+        if block is None or frame != batch.frame or len(block.weights) < links:
+            block = make_network_block(batch.frame, self.task.ports, 2 * links)
+            self._networks[worker] = batch.frame, block
+        return block
