@@ -111,7 +111,7 @@ def test_every_library_is_declared_and_those_whose_private_parts_we_use_are_boun
 
 def test_a_change_to_any_kernels_source_moves_the_cache():
     shutil.copytree(PACKAGE, "neurogen_ros")
-    code = "from neurogen_ros.compiled.cache import cache_folder; print(cache_folder())"
+    code = "from neurogen_ros.compiled.jit import cache_folder; print(cache_folder())"
     environment = os.environ | {"NUMBA_CACHE_DIR": "cache", "PYTHONPATH": "."}
     folders = [python(code, env=environment)]
     for callee in "compiled/lanes.py", "settings/profile.py":

@@ -1,14 +1,14 @@
 """Elementary functions and noise on lanes, built from exact operations alone."""
 
 import math
-from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import (
     Lanes,
+    Operand,
+    first_lane,
     fma,
     from_bits,
     rint,
@@ -28,25 +28,25 @@ NOISE_LIMIT = 255 / _BYTE_DEVIATION  # no draw is larger
 
 
 @inlined
-def next_lane(bits: Any) -> tuple[Any, Any]:
+def next_lane(bits: np.uint64) -> tuple[np.uint64, np.uint64]:
     """Return the first lane among some ``lane_bits``, and the bits of the others."""
-    return trailing_zeros(bits), bits & (bits - np.uint64(1))
+    return first_lane(bits), bits & (bits - np.uint64(1))
 
 
 @inlined
-def minimum(first: Lanes, second: Lanes) -> Lanes:
+def minimum(first: Lanes, second: Operand) -> Lanes:
     """Return the smaller; ``second`` if ``first`` is NaN."""
     return where(first < second, first, second)
 
 
 @inlined
-def maximum(first: Lanes, second: Lanes) -> Lanes:
+def maximum(first: Lanes, second: Operand) -> Lanes:
     """Return the larger; ``second`` if ``first`` is NaN."""
     return where(first > second, first, second)
 
 
 @inlined
-def clip(value: Lanes, low: Lanes, high: Lanes) -> Lanes:
+def clip(value: Lanes, low: Operand, high: Operand) -> Lanes:
     """Limit a value to [low, high]."""
     return minimum(maximum(value, low), high)
 

@@ -80,7 +80,7 @@ def view(infrared: Infrared, slots: Rows, used: int, pose: tuple[Lanes, ...], vi
     """Write how the wall in each slot lies in the robot's frame, which all sensors then share."""
     x, y, cos, sin = pose
     for slot in range(used):
-        wall, seen = rows(slots)[slot], rows(views)[slot]
+        wall, seen = rows(slots[slot]), rows(views[slot])
         x0, y0 = wall[X0] - x, wall[Y0] - y
         ax, ay = dot(cos, sin, x0, y0), cross(cos, sin, x0, y0)
         dx, dy = dot(cos, sin, wall[DX], wall[DY]), cross(cos, sin, wall[DX], wall[DY])
@@ -112,7 +112,7 @@ def read(infrared: Infrared, views: Rows, keys: Lanes, step: int, readings: Rows
 @inlined
 def _nearness(sensor: Any, views: Rows, slot: int) -> Lanes:
     """Return 1 / (distance from the robot's centre) of a wall within the beam, or 0."""
-    seen = rows(views)[slot]
+    seen = rows(views[slot])
     to_the_left = cross(sensor.axis_x, sensor.axis_y, seen[PX], seen[PY]) > 0.0
     edge_x = where(to_the_left, sensor.left_x, sensor.right_x)
     edge_y = where(to_the_left, sensor.left_y, sensor.right_y)

@@ -187,7 +187,7 @@ def fetch(nearby: Nearby, x: Lanes, y: Lanes) -> int:
 
 
 @inlined
-def _fill_slots(nearby: Nearby, lane: int) -> None:
+def _fill_slots(nearby: Nearby, lane: np.uint64) -> None:
     index, place = nearby.lookup, nearby.held[LIST, lane]
     length = index.lists[place]
     for slot in range(max(length, nearby.held[LENGTH, lane])):
