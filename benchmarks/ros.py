@@ -20,7 +20,7 @@ from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import JointState
 
 from benchmarks.common import SEEDS, neurogen, say, start, summary_of
-from neurogen_ros.settings.profile import INFRARED
+from neurogen_ros.formats.profile import INFRARED
 
 
 def service():

@@ -3,12 +3,13 @@
 from typing import TYPE_CHECKING, Any
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.version import VERSION
 
 if TYPE_CHECKING:
     from neurogen_ros.api import Run, evolve, load
     from neurogen_ros.runs.champion import Champion
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = ["Champion", "NeurogenError", "Run", "evolve", "load"]
 
 

@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from neurogen_ros import __version__
 from neurogen_ros.errors import NeurogenError, nearest
 from neurogen_ros.process import run_program
+from neurogen_ros.version import VERSION
 
 Pairs = dict[str, str]
 
@@ -62,8 +62,8 @@ def study(reference: str | None, pairs: Pairs) -> int:
 
 def report(source: str | None, pairs: Pairs) -> int:
     """Write report.html for a run folder, a study folder or a bag."""
+    from neurogen_ros.formats.shipped import user_path
     from neurogen_ros.report import write_report
-    from neurogen_ros.settings.shipped import user_path
 
     if pairs:
         raise NeurogenError(f"{next(iter(pairs))}: report takes no keys")
@@ -73,8 +73,8 @@ def report(source: str | None, pairs: Pairs) -> int:
 
 def calibrate(table: str | None, pairs: Pairs) -> int:
     """Write a robot profile, from a connected robot or an Evorobot sample table."""
+    from neurogen_ros.formats.shipped import user_path
     from neurogen_ros.hardware.calibration import calibrate
-    from neurogen_ros.settings.shipped import user_path
     from neurogen_ros.settings.tools import Calibration, load_tool
 
     print(calibrate(user_path(table) if table else None, load_tool(Calibration, pairs)))
@@ -111,7 +111,7 @@ def main() -> NoReturn:
 def _dispatch(arguments: list[str]) -> int:
     name, *rest = arguments or ["--help"]
     if name in ("-h", "--help", "--version"):
-        print(__version__ if name == "--version" else _overview())
+        print(VERSION if name == "--version" else _overview())
         return 0
     if name not in COMMANDS:
         raise NeurogenError(f"no command '{name}'; the nearest is {nearest(name, COMMANDS)}")

@@ -23,18 +23,19 @@ from neurogen_ros.tasks import TASKS
 
 PACKAGE = ROOT / "neurogen_ros"
 LAYERS = [
+    *("version", "errors", "dependencies", "process", "formats", "settings", "compiled", "network"),
     *(
-        "errors",
-        "dependencies",
-        "process",
-        "settings",
-        "compiled",
-        "network",
         "encodings",
         "plants",
         "tasks",
+        "search",
+        "runs",
+        "report",
+        "hardware",
+        "api",
+        "nodes",
+        "cli",
     ),
-    *("search", "runs", "report", "hardware", "api", "nodes", "cli"),
 ]
 MODULES = [path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py"]
 
@@ -114,7 +115,7 @@ def test_a_change_to_any_kernels_source_moves_the_cache():
     code = "from neurogen_ros.compiled.jit import cache_folder; print(cache_folder())"
     environment = os.environ | {"NUMBA_CACHE_DIR": "cache", "PYTHONPATH": "."}
     folders = [python(code, env=environment)]
-    for callee in "compiled/lanes.py", "settings/profile.py":
+    for callee in "compiled/lanes.py", "formats/profile.py":
         with Path("neurogen_ros", callee).open("a") as file:
             file.write("\n")
         folders.append(python(code, env=environment))
@@ -123,7 +124,7 @@ def test_a_change_to_any_kernels_source_moves_the_cache():
         layer_of(path)
         for path in MODULES
         if re.search(r"^@(kernel|inlined)", path.read_text(), re.M)
-    } <= set(LAYERS[3:9])
+    } <= set(LAYERS[4:11])
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from mcap.reader import make_reader
 from rclpy.serialization import deserialize_message
 
 import neurogen_ros
+from neurogen_ros.formats.documents import dump_yaml
 from neurogen_ros.nodes import topics
-from neurogen_ros.settings.documents import dump_yaml
 
 
 def on_robot(emulator, namespace, **keys):

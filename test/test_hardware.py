@@ -13,6 +13,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.documents import dump_yaml
+from neurogen_ros.formats.profile import read_profile
+from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.hardware import protocol
 from neurogen_ros.hardware.calibration import calibrate
 from neurogen_ros.hardware.driver import Driver, Reading
@@ -20,9 +23,6 @@ from neurogen_ros.hardware.emulator import Emulator, Terminal
 from neurogen_ros.hardware.firmware import Firmware
 from neurogen_ros.hardware.samples import parse_table
 from neurogen_ros.hardware.touch import backing_off, touch
-from neurogen_ros.settings.documents import dump_yaml
-from neurogen_ros.settings.profile import read_profile
-from neurogen_ros.settings.shipped import shipped
 from neurogen_ros.settings.tools import Calibration, Emulation, load_tool
 
 KHEPERA1 = read_profile(shipped("robot")["khepera1"])

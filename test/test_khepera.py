@@ -17,9 +17,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neurogen_ros.encodings import make_encoding
+from neurogen_ros.formats.profile import INFRARED
 from neurogen_ros.plants.khepera.infrared import gap_at
 from neurogen_ros.plants.khepera.kinematics import Odometry, Pose, twist_of, wheels_of
-from neurogen_ros.settings.profile import INFRARED
 from neurogen_ros.tasks.base import Trials
 
 pytestmark = pytest.mark.kernels

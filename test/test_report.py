@@ -11,9 +11,9 @@ from PIL import Image
 
 import neurogen_ros
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.report import trajectories, write_report
 from neurogen_ros.report.charts import histories_chart
-from neurogen_ros.settings.shipped import shipped
 
 
 def pictures(page):

@@ -13,9 +13,9 @@ from helpers import FIXTURES, TINY, kept, neurogen, pairs, wait_until
 
 import neurogen_ros
 from neurogen_ros import NeurogenError
+from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.runs import run as run_module
 from neurogen_ros.runs.files import claim
-from neurogen_ros.settings.shipped import shipped
 
 SEARCHES = {
     "steady_state": ("michel_cartpole", {"target": "null", "restart_after": 7}),

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.settings.documents import parse_yaml, read_json
+from neurogen_ros.formats.documents import parse_yaml, read_json
+from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.settings.loading import load_settings, parse_pairs
-from neurogen_ros.settings.shipped import shipped
 from neurogen_ros.settings.study import load_study
 
 CLEAN = "task: maze\nworld: square\nfresh_trials: true\nlearning:\n  rate: 0.001\n  bound: 1.0\n"

@@ -7,11 +7,12 @@ from helpers import QUIET, box, neurogen, simulator_for, steady_driver
 
 import neurogen_ros
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.documents import dump_yaml
+from neurogen_ros.formats.profile import read_profile
+from neurogen_ros.formats.shipped import shipped
+from neurogen_ros.formats.world import World
+from neurogen_ros.formats.world_files import read_world
 from neurogen_ros.plants.khepera.arena import Arena
-from neurogen_ros.settings.documents import dump_yaml
-from neurogen_ros.settings.profile import read_profile
-from neurogen_ros.settings.shipped import shipped
-from neurogen_ros.settings.world import World, read_world
 from neurogen_ros.tasks.base import Trials
 
 pytestmark = pytest.mark.kernels

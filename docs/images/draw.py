@@ -6,11 +6,11 @@ import numpy as np
 
 import neurogen_ros
 from neurogen_ros.encodings import make_encoding
+from neurogen_ros.formats.shipped import shipped
+from neurogen_ros.formats.world_files import read_world
 from neurogen_ros.plants.khepera.arena import Arena
 from neurogen_ros.report import trajectories
 from neurogen_ros.report.growth_film import growth_frames
-from neurogen_ros.settings.shipped import shipped
-from neurogen_ros.settings.world import read_world
 from neurogen_ros.tasks import make_task
 
 HERE = Path(__file__).parent

@@ -19,7 +19,7 @@ from numba.core import caching, event
 import neurogen_ros.compiled.lowering  # noqa: F401  (it teaches numba the lanes)
 
 # Every package that defines a kernel, or a constant that one could use.
-_KERNEL_PACKAGES = ("settings", "compiled", "network", "encodings", "plants", "tasks")
+_KERNEL_PACKAGES = ("formats", "settings", "compiled", "network", "encodings", "plants", "tasks")
 
 # Kernels never allocate, so they do without reference counts, which would dominate short calls.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

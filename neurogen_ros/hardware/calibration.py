@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from scipy.optimize import OptimizeResult, least_squares
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.documents import dump_yaml
+from neurogen_ros.formats.profile import MIRRORED, SENSORS, Profile, Sensor
 from neurogen_ros.hardware.detached import DetachedDriver
 from neurogen_ros.hardware.samples import SAMPLING_SPEED, Samples, read_table, take_samples
 from neurogen_ros.plants.khepera.infrared import FULLY_LIT
 from neurogen_ros.runs.files import write_whole
-from neurogen_ros.settings.documents import dump_yaml
-from neurogen_ros.settings.profile import MIRRORED, SENSORS, Profile, Sensor
 from neurogen_ros.settings.tools import Calibration
 
 _FIELDS = tuple(Sensor.model_fields)

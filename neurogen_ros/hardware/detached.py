@@ -15,10 +15,10 @@ import time
 from typing import Any
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.profile import Wheels
 from neurogen_ros.hardware.driver import Driver, Reading, stop_robot
 from neurogen_ros.hardware.link import Health
 from neurogen_ros.process import run_program
-from neurogen_ros.settings.profile import Wheels
 
 _STARTING_TIME = 120.0  # s
 _REPLY_TIME = 10.0  # s; reconnecting takes the longest, at about three

@@ -6,9 +6,9 @@ import threading
 import time
 from dataclasses import dataclass
 
+from neurogen_ros.formats.profile import PULSE, SPEED_UNIT, STOPPED, Wheels
 from neurogen_ros.hardware import protocol
 from neurogen_ros.hardware.link import Health, Link, LinkError
-from neurogen_ros.settings.profile import PULSE, SPEED_UNIT, STOPPED, Wheels
 
 BLIND_LIMIT = 0.45  # s without a reading after which the robot may not move
 _STOP_REPEAT = 0.1  # s between stops until one is acknowledged

@@ -14,11 +14,11 @@ from collections import deque
 from pathlib import Path
 from typing import IO
 
+from neurogen_ros.formats.shipped import user_path
 from neurogen_ros.hardware import protocol
 from neurogen_ros.hardware.firmware import TICK, Firmware
 from neurogen_ros.process import deferred_signals
 from neurogen_ros.runs.files import writing
-from neurogen_ros.settings.shipped import user_path
 from neurogen_ros.settings.tools import Emulation, Faults
 
 _LONGEST_REQUEST = 256

@@ -3,10 +3,10 @@
 import numpy as np
 
 from neurogen_ros.errors import say
+from neurogen_ros.formats.profile import PULSE, SENSORS, SPEED_UNIT
 from neurogen_ros.hardware import protocol
 from neurogen_ros.plants.khepera.body import Khepera
 from neurogen_ros.plants.khepera.single import SingleRobot
-from neurogen_ros.settings.profile import PULSE, SENSORS, SPEED_UNIT
 from neurogen_ros.settings.sections import KheperaSettings
 from neurogen_ros.settings.tools import Emulation
 

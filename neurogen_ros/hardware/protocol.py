@@ -2,7 +2,7 @@
 
 import re
 
-from neurogen_ros.settings.profile import FULL_SCALE, SENSORS
+from neurogen_ros.formats.profile import FULL_SCALE, SENSORS
 
 BITS_A_CHARACTER = 11  # a start bit, eight of data, and two stop bits
 MAX_SPEED = 127

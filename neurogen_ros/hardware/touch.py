@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from neurogen_ros.formats.profile import SPEED_UNIT, STOPPED, Profile, Wheels
 from neurogen_ros.hardware.driver import Reading
 from neurogen_ros.plants.khepera.infrared import gap_at
-from neurogen_ros.settings.profile import SPEED_UNIT, STOPPED, Profile, Wheels
 
 _SATURATED = 0.95  # of the highest reading
 _STALLED = 0.25  # of the commanded speed

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from neurogen_ros.settings.documents import Model
+from neurogen_ros.formats.documents import Model
 from neurogen_ros.settings.sections import (
     MAX_LINKS,
     MAX_MERGED_WEIGHT,

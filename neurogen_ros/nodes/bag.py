@@ -9,7 +9,7 @@ from rosbags import interfaces
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from neurogen_ros import __version__
+from neurogen_ros.version import VERSION
 
 _METADATA_VERSION: Final = 9  # Jazzy's
 _FLUSH_PERIOD = 1.0  # s: the most that a killed recorder loses
@@ -32,7 +32,7 @@ class BagWriter:
     def __init__(self, path: Path) -> None:
         self._store = get_typestore(Stores.ROS2_JAZZY)
         self._writer = Writer(path, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP)
-        self._writer.set_custom_data("neurogen_ros", __version__)
+        self._writer.set_custom_data("neurogen_ros", VERSION)
         self._writer.open()
         self._storage = cast(Any, self._writer.storage)
         self._storage.path = self._storage.path.rename(storage_file(path))

@@ -10,6 +10,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.profile import PERIOD, STOPPED, Wheels
 from neurogen_ros.hardware.detached import DetachedDriver
 from neurogen_ros.hardware.driver import BLIND_LIMIT, Reading
 from neurogen_ros.hardware.touch import backing_off, touch
@@ -20,7 +21,6 @@ from neurogen_ros.nodes.requests import Empty
 from neurogen_ros.nodes.services import NotYetError
 from neurogen_ros.plants.khepera.kinematics import Pose
 from neurogen_ros.runs.champion import Champion
-from neurogen_ros.settings.profile import PERIOD, STOPPED, Wheels
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.tasks.driving import DrivingTask
 

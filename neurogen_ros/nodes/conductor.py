@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.documents import Model
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.network import Network
 from neurogen_ros.nodes import services, topics
@@ -28,7 +29,6 @@ from neurogen_ros.nodes.requests import (
     unpack_measures,
 )
 from neurogen_ros.nodes.services import NotYetError
-from neurogen_ros.settings.documents import Model
 from neurogen_ros.tasks.base import Outcomes, Trials
 
 _log = logging.getLogger(__name__)

@@ -4,8 +4,8 @@ import logging
 import os
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.shipped import share
 from neurogen_ros.settings.schema import Settings
-from neurogen_ros.settings.shipped import share
 
 # Each of these could open a node to other hosts.
 _OPENINGS = (

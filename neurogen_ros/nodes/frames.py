@@ -8,8 +8,8 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from neurogen_ros.formats.profile import INFRARED, Profile
 from neurogen_ros.plants.khepera.kinematics import Pose
-from neurogen_ros.settings.profile import INFRARED, Profile
 
 Types = Callable[[str], Any]
 

@@ -13,13 +13,13 @@ from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
+from neurogen_ros.formats.profile import INFRARED, Profile
 from neurogen_ros.nodes import frames, topics
 from neurogen_ros.nodes.base import NeurogenNode
 from neurogen_ros.plants.khepera.arena import Arena
 from neurogen_ros.plants.khepera.body import Khepera
 from neurogen_ros.plants.khepera.infrared import gap_at
 from neurogen_ros.plants.khepera.kinematics import Odometry, Pose
-from neurogen_ros.settings.profile import INFRARED, Profile
 
 WHEEL_RADIUS = 0.0076  # m: 600 pulses of 0.08 mm to a turn
 _HEIGHT = 0.03  # m

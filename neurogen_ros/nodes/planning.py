@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.shipped import share
 from neurogen_ros.nodes.discovery import discovery_environment
 from neurogen_ros.nodes.graph import PACKAGE, Graph, Process, claim_namespace
 from neurogen_ros.runs.champion import DEFAULT_CHAMPION, load_champion
@@ -15,7 +16,6 @@ from neurogen_ros.runs.folder import check_folder
 from neurogen_ros.runs.run import check_search, checked_task
 from neurogen_ros.settings.loading import load_settings
 from neurogen_ros.settings.schema import Settings
-from neurogen_ros.settings.shipped import share
 
 _LEADERS = {"evolve": "evolver", "run": "runner", "score": "scorer"}
 

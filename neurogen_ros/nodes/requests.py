@@ -12,10 +12,10 @@ import numpy as np
 from pydantic import ConfigDict, Field
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.documents import Document, Model, parse_json
 from neurogen_ros.network.batch import LINK, RULES, Batch, Frame, Links
 from neurogen_ros.network.network import Network
 from neurogen_ros.settings import sections
-from neurogen_ros.settings.documents import Document, Model, parse_json
 from neurogen_ros.settings.schema import MAX_EPISODES, Experiment
 from neurogen_ros.tasks.base import Purpose, Trials
 

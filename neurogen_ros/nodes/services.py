@@ -13,7 +13,7 @@ from rcl_interfaces.msg import Parameter, ParameterType
 from rcl_interfaces.srv import SetParametersAtomically
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.settings.documents import FORMAT, Document, Model, ModelT, parse_json
+from neurogen_ros.formats.documents import FORMAT, Document, Model, ModelT, parse_json
 
 Service = SetParametersAtomically
 

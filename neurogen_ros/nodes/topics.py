@@ -14,7 +14,7 @@ from sensor_msgs.msg import JointState, Range
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
-from neurogen_ros.settings.profile import INFRARED
+from neurogen_ros.formats.profile import INFRARED
 from neurogen_ros.settings.schema import Settings
 
 DEPTH = 400  # messages; a plant never gets this far ahead of the recorder

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.documents import Model, read_json
 from neurogen_ros.report.charts import histories_chart, results_chart
 from neurogen_ros.report.page import Page, Section, picture, table
 from neurogen_ros.report.run_page import behaviour_section, growth_sections, network_section
@@ -11,7 +12,6 @@ from neurogen_ros.runs.champion import load_champion
 from neurogen_ros.runs.folder import STUDY_FILE, read_history
 from neurogen_ros.runs.statistics import Result
 from neurogen_ros.runs.study import STATISTICS_FILE, StoredStudy, read_results, run_folder
-from neurogen_ros.settings.documents import Model, read_json
 
 _MOST_ROWS = 300  # of each history
 _MOST_RUNS = 50  # of each variant, in the chart of histories

@@ -9,6 +9,8 @@ from pydantic import field_validator
 
 from neurogen_ros.compiled.workers import Workers
 from neurogen_ros.errors import NeurogenError, say
+from neurogen_ros.formats.documents import Document, Model, read_json
+from neurogen_ros.formats.shipped import find
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.controller import Controller
 from neurogen_ros.network.network import Network
@@ -16,11 +18,9 @@ from neurogen_ros.network.wiring import wire
 from neurogen_ros.plants import ports_of
 from neurogen_ros.runs.files import json_text
 from neurogen_ros.runs.scoring import Fitness, Scorer
-from neurogen_ros.settings.documents import Document, Model, read_json
 from neurogen_ros.settings.loading import resolve, stored_layer, typed_layer
 from neurogen_ros.settings.schema import Experiment, Settings
 from neurogen_ros.settings.sections import MAX_WEIGHT
-from neurogen_ros.settings.shipped import find
 from neurogen_ros.tasks import make_task
 from neurogen_ros.tasks.base import Trajectory
 from neurogen_ros.tasks.simulator import Simulator

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.settings.documents import FORMAT
+from neurogen_ros.formats.documents import FORMAT
 
 
 @contextlib.contextmanager

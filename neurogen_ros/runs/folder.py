@@ -15,10 +15,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.documents import Model, read_bytes, read_json
 from neurogen_ros.runs.champion import CHAMPION_FILE, Champion, load_champion
 from neurogen_ros.runs.evolution import Evolution, Row
 from neurogen_ros.runs.files import json_text, refuse_to_overwrite, write_whole, writing
-from neurogen_ros.settings.documents import Model, read_bytes, read_json
 from neurogen_ros.settings.loading import (
     CHECKPOINT_FILE,
     MAX_CHECKPOINT_BYTES,

@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from neurogen_ros import __version__
 from neurogen_ros.compiled.workers import Workers
 from neurogen_ros.encodings import make_encoding
 from neurogen_ros.errors import say
@@ -31,6 +30,7 @@ from neurogen_ros.settings.schema import PLANS, Settings
 from neurogen_ros.tasks import make_task
 from neurogen_ros.tasks.base import Task
 from neurogen_ros.tasks.simulator import Simulator
+from neurogen_ros.version import VERSION
 
 _log = logging.getLogger(__name__)
 
@@ -222,7 +222,7 @@ def _summary(evolution: Evolution, champion: Champion, seconds: float) -> dict[s
     if settings.held_out.population:
         summary["last_generation"] = _last_generation(evolution)
     versions = {name: importlib.metadata.version(name) for name in _LIBRARIES}
-    own = {"neurogen_ros": __version__, "python": platform.python_version()}
+    own = {"neurogen_ros": VERSION, "python": platform.python_version()}
     return summary | provenance(settings) | {"versions": own | versions}
 
 

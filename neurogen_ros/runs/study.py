@@ -12,8 +12,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from neurogen_ros import __version__
 from neurogen_ros.errors import NeurogenError, nearest, say
+from neurogen_ros.formats.documents import MAX_FILE_BYTES, Document, Model, read_json
 from neurogen_ros.runs.executors import open_executor
 from neurogen_ros.runs.files import claim, json_text, new_folder, refuse_to_overwrite, write_whole
 from neurogen_ros.runs.folder import (
@@ -26,9 +26,9 @@ from neurogen_ros.runs.folder import (
 from neurogen_ros.runs.progress import progress_bar
 from neurogen_ros.runs.run import rehearse, run_experiment
 from neurogen_ros.runs.statistics import Result, analyse
-from neurogen_ros.settings.documents import MAX_FILE_BYTES, Document, Model, read_json
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.settings.study import Study
+from neurogen_ros.version import VERSION
 
 _log = logging.getLogger(__name__)
 
@@ -115,8 +115,8 @@ def run_study(study: Study, command: str) -> Path:
 
 def run_remotely(experiment: dict[str, Any], version: str) -> dict[str, str]:
     """Carry out one run anywhere, and return the text of its files: no disk need be shared."""
-    if version != __version__:
-        raise NeurogenError(f"a worker has neurogen_ros {__version__}, but this is {version}")
+    if version != VERSION:
+        raise NeurogenError(f"a worker has neurogen_ros {VERSION}, but this is {version}")
     with tempfile.TemporaryDirectory(prefix="neurogen_ros-") as scratch:
         run_experiment(Settings(**experiment, workers=1, out=scratch))
         files = (Path(scratch, name) for name in RUN_FILES)
@@ -169,7 +169,7 @@ def _carry_out(runs: dict[Path, dict[str, Any]], session: Settings) -> None:
     missing = {folder: experiment for folder, experiment in runs.items() if not folder.exists()}
     with open_executor(session) as executor:
         futures = {
-            executor.submit(run_remotely, experiment, __version__): folder
+            executor.submit(run_remotely, experiment, VERSION): folder
             for folder, experiment in missing.items()
         }
         with progress_bar("run", len(runs) - len(missing), len(runs)) as bar:

@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import BaseModel
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.settings.documents import Document, ModelT, read_json, read_yaml
-from neurogen_ros.settings.profile import read_profile
+from neurogen_ros.formats.documents import Document, ModelT, read_json, read_yaml
+from neurogen_ros.formats.profile import read_profile
+from neurogen_ros.formats.shipped import find, user_path
+from neurogen_ros.formats.world import Placing
 from neurogen_ros.settings.schema import POLE_TASKS, Settings, described_keys
-from neurogen_ros.settings.shipped import find, user_path
 from neurogen_ros.settings.units import fitness_unit, validation_unit
-from neurogen_ros.settings.world import Placing
 from neurogen_ros.settings.world_lists import (
     WORLD_KEYS,
     found_worlds,

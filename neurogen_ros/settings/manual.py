@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, get_args, get_origin
 
 from pydantic import BaseModel
 
+from neurogen_ros.formats.shipped import Kind, shipped
 from neurogen_ros.settings.schema import Settings, described_keys
-from neurogen_ros.settings.shipped import Kind, shipped
 from neurogen_ros.settings.study import StudyFile
 from neurogen_ros.settings.tools import Calibration, Emulation
 

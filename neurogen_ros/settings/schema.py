@@ -9,10 +9,10 @@ from pydantic import BaseModel, Field, PrivateAttr, model_validator
 from pydantic.fields import FieldInfo
 
 from neurogen_ros.errors import Remark
+from neurogen_ros.formats.documents import Model, dump_yaml, nested_models
+from neurogen_ros.formats.profile import Profile
+from neurogen_ros.formats.world import MAX_POINTS_IN_ALL, Placing
 from neurogen_ros.settings import sections
-from neurogen_ros.settings.documents import Model, dump_yaml, nested_models
-from neurogen_ros.settings.profile import Profile
-from neurogen_ros.settings.world import MAX_POINTS_IN_ALL, Placing
 
 SEEDS = 2**63
 MAX_POPULATION = 10_000

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from neurogen_ros.settings.documents import Model
-from neurogen_ros.settings.world import World
+from neurogen_ros.formats.documents import Model
+from neurogen_ros.formats.world import World
 
 MAX_GENES = 1000
 MAX_NEURONS = 256

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from neurogen_ros.errors import NeurogenError, nearest
-from neurogen_ros.settings.documents import Document, Model, read_yaml
+from neurogen_ros.formats.documents import Document, Model, read_yaml
+from neurogen_ros.formats.shipped import find
 from neurogen_ros.settings.loading import experiment_layer, resolve, stored_layer, typed_layer
 from neurogen_ros.settings.schema import SEEDS, Settings
-from neurogen_ros.settings.shipped import find
 from neurogen_ros.settings.world_lists import with_one_world_for_all
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from neurogen_ros.settings.documents import Model, ModelT
+from neurogen_ros.formats.documents import Model, ModelT
+from neurogen_ros.formats.profile import Profile
+from neurogen_ros.formats.world import Placing, World
 from neurogen_ros.settings.loading import typed_layer, validated
-from neurogen_ros.settings.profile import Profile
 from neurogen_ros.settings.sections import Share
-from neurogen_ros.settings.world import Placing, World
 
 
 class Faults(Model):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, create_model
 
-from neurogen_ros.settings.documents import Document
+from neurogen_ros.formats.documents import Document
 from neurogen_ros.settings.schema import Experiment
 from neurogen_ros.settings.sections import TrialPlan
 

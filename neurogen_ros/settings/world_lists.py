@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.settings.documents import Document, parse_yaml
-from neurogen_ros.settings.shipped import find
-from neurogen_ros.settings.world import Placing, Start, World, read_world
+from neurogen_ros.formats.documents import Document, parse_yaml
+from neurogen_ros.formats.shipped import find
+from neurogen_ros.formats.world import Placing, Start, World
+from neurogen_ros.formats.world_files import read_world
 
 WORLD_KEYS = ("world", "validation.world", "held_out.world")
 

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import Lanes, Rows, rows, where
 from neurogen_ros.errors import Remark
+from neurogen_ros.formats.profile import INFRARED, PERIOD
+from neurogen_ros.formats.world import World
 from neurogen_ros.plants.khepera import body
-from neurogen_ros.settings.profile import INFRARED, PERIOD
 from neurogen_ros.settings.schema import Experiment
-from neurogen_ros.settings.world import World
 from neurogen_ros.tasks.base import Floats, Outcomes, Purpose, Task, Trajectory, Trials
 from neurogen_ros.tasks.episodes import COMMON_MEASURES
 

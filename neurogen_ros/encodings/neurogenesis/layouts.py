@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogen_ros.encodings.neurogenesis.space import ROW_SPACING, Torus
+from neurogen_ros.formats.profile import INFRARED
 from neurogen_ros.network.batch import Frame
-from neurogen_ros.settings.profile import INFRARED
 
 # Seen from above with the front to the north: bearing in degrees, and distance in hexagons.
 _ON_THE_BODY = {

@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from neurogen_ros.errors import NeurogenError, Remark
-from neurogen_ros.settings.world import NOTABLE, Disc, World
+from neurogen_ros.formats.world import NOTABLE, Disc, World
 
 MAX_SIDE = 200.0  # m
 MAX_CELLS = 1_000_000

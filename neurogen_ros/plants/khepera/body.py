@@ -11,6 +11,16 @@ from numpy.typing import NDArray
 from neurogen_ros.compiled.arithmetic import NOISE_LIMIT, cross, dot, minimum, noise_pair, sin_cos
 from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import Lanes, Rows, absolute, allocate, fma, rows, splat, where
+from neurogen_ros.formats.profile import (
+    FULL_SCALE,
+    INFRARED,
+    MIRRORED,
+    PERIOD,
+    SENSORS,
+    SPEED_UNIT,
+    Profile,
+)
+from neurogen_ros.formats.world import World
 from neurogen_ros.network.wiring import Ports
 from neurogen_ros.plants.khepera import walls
 from neurogen_ros.plants.khepera.arena import Arena
@@ -22,17 +32,7 @@ from neurogen_ros.plants.khepera.infrared import (
     read,
     view,
 )
-from neurogen_ros.settings.profile import (
-    FULL_SCALE,
-    INFRARED,
-    MIRRORED,
-    PERIOD,
-    SENSORS,
-    SPEED_UNIT,
-    Profile,
-)
 from neurogen_ros.settings.sections import KheperaSettings
-from neurogen_ros.settings.world import World
 
 # Position is in metres from the arena's origin. The rest describe the latest step.
 STATE = ("x", "y", "cos", "sin", "close", "contact", "bumper_left", "bumper_right", "left", "right")

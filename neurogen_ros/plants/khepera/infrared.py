@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from neurogen_ros.compiled.arithmetic import clip, cross, dot, maximum, minimum, noise_pair
 from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import Lanes, Rows, fma, rint, rows, splat, sqrt, where
+from neurogen_ros.formats.profile import SENSORS, Profile, Sensor
 from neurogen_ros.plants.khepera.walls import DX, DY, X0, Y0, nearest_point
-from neurogen_ros.settings.profile import SENSORS, Profile, Sensor
 
 FULLY_LIT = 100.0  # counts above the baseline from which the noise is noise_lit
 DRAWS_A_STEP = 8  # noise counters set aside for each step: four for sensors, one for motors

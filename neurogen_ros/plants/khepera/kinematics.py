@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from neurogen_ros.settings.profile import SPEED_UNIT, STOPPED, Wheels
+from neurogen_ros.formats.profile import SPEED_UNIT, STOPPED, Wheels
 
 
 class Pose(NamedTuple):

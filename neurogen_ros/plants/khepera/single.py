@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from neurogen_ros.compiled.cache import kernel
 from neurogen_ros.compiled.lanes import WIDTH
+from neurogen_ros.formats.profile import SENSORS
 from neurogen_ros.plants.khepera import body
-from neurogen_ros.settings.profile import SENSORS
 
 
 class SingleRobot:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from neurogen_ros.settings.documents import Model, read_yaml
+from neurogen_ros.formats.documents import Model, read_yaml
 
 SENSORS = 8
 INFRARED = tuple(f"ir{index}" for index in range(SENSORS))  # clockwise from the left side

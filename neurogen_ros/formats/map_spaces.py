@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from neurogen_ros.settings.world import NOTABLE
+from neurogen_ros.formats.world import NOTABLE
 
 Mask: TypeAlias = NDArray[np.bool_]  # [row, column]
 Pixel = tuple[int, int]  # row, column

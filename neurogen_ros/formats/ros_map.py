@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
-from neurogen_ros.settings.documents import Document
-from neurogen_ros.settings.map_spaces import Mask, Pixel, likeliest_space, space_at
-from neurogen_ros.settings.shipped import user_path
-from neurogen_ros.settings.world import Placing, Point, World
+from neurogen_ros.formats.documents import Document
+from neurogen_ros.formats.map_spaces import Mask, Pixel, likeliest_space, space_at
+from neurogen_ros.formats.shipped import user_path
+from neurogen_ros.formats.world import Placing, Point, World
 
 MAX_PIXELS = 25_000_000
 MAX_EDGES = 200_000

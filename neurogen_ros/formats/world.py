@@ -1,12 +1,11 @@
 """A world as users write it: walls, polygons and discs, in metres."""
 
 import json
-from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PrivateAttr, ValidationInfo, field_validator, model_validator
 
-from neurogen_ros.settings.documents import Model, parse_json, read_yaml
+from neurogen_ros.formats.documents import Model, parse_json
 
 MAX_COORDINATE = 1e8  # m; enough for a map in UTM
 MAX_POINTS = 200_000
@@ -90,17 +89,3 @@ class World(Model):
         if sum(map(len, self.walls + self.polygons)) > MAX_POINTS:
             raise ValueError(f"more than the limit of {MAX_POINTS:,} points")
         return self
-
-
-def read_world(path: Path, placing: Placing | None = None) -> World:
-    """Read a world file, or the YAML of a ROS map. A ``placing`` replaces the file's own."""
-    document = read_yaml(path)
-    if placing:
-        document.data.update(dict(placing))
-        document.places.update(dict.fromkeys(Placing.model_fields, document.source))
-    if "image" in document.data or "resolution" in document.data:
-        from neurogen_ros.settings.ros_map import world_of_map  # needs NumPy, which --help does not
-
-        return world_of_map(document, path)
-    document.data.setdefault("name", path.stem)
-    return document.validate(World)

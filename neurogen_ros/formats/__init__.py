@@ -1,0 +1,1 @@
+"""The files that users write, below any experiment: YAML and JSON, worlds, maps and profiles."""
