@@ -82,7 +82,7 @@ setup(
     entry_points={
         "console_scripts": [
             f"neurogen = {NAME}.cli:main",
-            f"neurogen_planner = {NAME}.nodes.planner:main",
+            f"neurogen_planner = {NAME}.nodes.starting.planner:main",
             *(f"{node} = {NAME}.nodes.main:main" for node in NODES),
         ]
     },

@@ -1,7 +1,7 @@
 """Evolve a controller through ROS 2 nodes, drive the champion over topics, and exit."""
 
 from launch import LaunchDescription
-from neurogen_ros.nodes.launching import launch_description
+from neurogen_ros.nodes.starting.launching import launch_description
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -1,7 +1,7 @@
 """Drive a champion live, in the simulator or on the robot."""
 
 from launch import LaunchDescription
-from neurogen_ros.nodes.launching import launch_description
+from neurogen_ros.nodes.starting.launching import launch_description
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -140,8 +140,8 @@ def _required(subject: str | None, what: str) -> str:
 
 
 def _with_nodes(command: str, subject: str | None, pairs: Pairs) -> int:
-    from neurogen_ros.nodes.planning import plan_graph
-    from neurogen_ros.nodes.supervisor import supervise
+    from neurogen_ros.nodes.starting.planning import plan_graph
+    from neurogen_ros.nodes.starting.supervisor import supervise
 
     return supervise(plan_graph(command, subject, pairs))
 

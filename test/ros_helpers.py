@@ -8,7 +8,7 @@ from helpers import PATIENCE
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
-from neurogen_ros.nodes import services
+from neurogen_ros.nodes.messages import services
 
 
 class Probe:

@@ -95,7 +95,7 @@ def test_the_launch_files_import_only_what_the_systems_python_has():
                 waiting += {ROOT.joinpath(*name).with_suffix(".py")} - seen
             else:
                 assert name[0] in ros | sys.stdlib_module_names, path
-    assert PACKAGE / "nodes" / "launch_plan.py" in seen
+    assert PACKAGE / "nodes" / "starting" / "launch_plan.py" in seen
 
 
 def test_every_library_is_declared_and_those_whose_private_parts_we_use_are_bounded():

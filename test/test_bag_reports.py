@@ -8,7 +8,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from rosbags.typesys import Stores, get_typestore
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes import topics
+from neurogen_ros.nodes.messages import topics
 from neurogen_ros.report import write_report
 
 STORE = get_typestore(Stores.ROS2_JAZZY)

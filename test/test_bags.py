@@ -16,7 +16,7 @@ from rclpy.serialization import deserialize_message
 from rosbags.typesys import Stores, get_typestore
 
 import neurogen_ros
-from neurogen_ros.nodes import frames, topics
+from neurogen_ros.nodes.messages import frames, topics
 from neurogen_ros.plants.khepera.kinematics import Pose
 from neurogen_ros.report import write_report
 

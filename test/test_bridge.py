@@ -13,7 +13,7 @@ from rclpy.serialization import deserialize_message
 
 import neurogen_ros
 from neurogen_ros.formats.documents import dump_yaml
-from neurogen_ros.nodes import topics
+from neurogen_ros.nodes.messages import topics
 
 
 def on_robot(emulator, namespace, **keys):

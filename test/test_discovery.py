@@ -8,8 +8,8 @@ import psutil
 import pytest
 from helpers import PATIENCE
 
-from neurogen_ros.nodes import topics
-from neurogen_ros.nodes.discovery import reach_of
+from neurogen_ros.nodes.messages import topics
+from neurogen_ros.nodes.starting.discovery import reach_of
 
 OPENINGS = {"ROS_LOCALHOST_ONLY": "1", "ROS_STATIC_PEERS": "127.0.0.1"}
 ADDRESSES = (

@@ -17,7 +17,7 @@ SYSTEM_PYTHON = Path(sys.executable).resolve()
 STARTER = """
 import json, os, subprocess, sys
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes.launch_plan import LaunchPlan, launch_arguments
+from neurogen_ros.nodes.starting.launch_plan import LaunchPlan, launch_arguments
 
 prefix, command, typed = sys.argv[1], sys.argv[2], json.loads(sys.argv[3])
 try:

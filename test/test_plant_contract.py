@@ -9,7 +9,7 @@ from geometry_msgs.msg import Twist, TwistStamped
 from helpers import pairs
 from rcl_interfaces.srv import GetParameters
 
-from neurogen_ros.nodes import frames, topics
+from neurogen_ros.nodes.messages import frames, topics
 
 CMD_VEL = topics.Topic("cmd_vel", TwistStamped)
 UNSTAMPED = topics.Topic("cmd_vel", Twist)

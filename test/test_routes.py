@@ -26,8 +26,9 @@ from helpers import (
 
 import neurogen_ros
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes import conductor, topics
-from neurogen_ros.nodes.base import NeurogenNode
+from neurogen_ros.nodes.messages import topics
+from neurogen_ros.nodes.roles import conductor
+from neurogen_ros.nodes.roles.base import NeurogenNode
 from neurogen_ros.tasks.base import Trials
 
 
@@ -151,8 +152,8 @@ def test_a_hung_node_is_an_error_and_never_a_fitness(conduct, victim, monkeypatc
 def test_recording_waits_for_a_plant_that_is_slow_to_start(namespace, spawn):
     patience = 7  # s; DDS repeats an announcement that was missed after 3
     code = (
-        f"from neurogen_ros.nodes import conductor, main; conductor.RETURNING_TIME = {patience};"
-        "import sys; main.main(sys.argv[1:])"
+        f"from neurogen_ros.nodes.roles import conductor; conductor.RETURNING_TIME = {patience};"
+        "import sys; from neurogen_ros.nodes import main; main.main(sys.argv[1:])"
     )
     keys = pairs({"namespace": namespace, "record": True, "out": "run", "autostart": False})
     keys += ["champion:=maze", "duration:=1", "speed:=0"]

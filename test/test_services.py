@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rclpy.parameter import Parameter
 
-from neurogen_ros.nodes import services
-from neurogen_ros.nodes.requests import Evaluate, Load, Reset
+from neurogen_ros.nodes.messages import services
+from neurogen_ros.nodes.messages.requests import Evaluate, Load, Reset
 from neurogen_ros.tasks.base import Trials
 
 pytestmark = pytest.mark.kernels

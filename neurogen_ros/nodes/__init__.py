@@ -1,1 +1,1 @@
-"""The only code that imports ROS: thin nodes, and the two ways of starting them."""
+"""The only code that imports ROS: ``messages``, ``starting``, and the ``roles`` of the nodes."""

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from neurogen_ros.nodes.graph import PARENT_VARIABLE
+from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE
 from neurogen_ros.process import INTERRUPTED, end_with, run_program
 
 # executable: (module, class).
@@ -36,7 +36,7 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     def run() -> None:
         if parent := os.environ.get(PARENT_VARIABLE):
             end_with(int(parent))
-        getattr(importlib.import_module(f"neurogen_ros.nodes.{module}"), name).main(rest)
+        getattr(importlib.import_module(f"neurogen_ros.nodes.roles.{module}"), name).main(rest)
 
     run_program(run, interrupted=interrupted_status(executable))
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes import frames, topics
-from neurogen_ros.nodes.bag import BagWriter, new_bag_path, storage_file
-from neurogen_ros.nodes.base import NeurogenNode
-from neurogen_ros.nodes.requests import Named
-from neurogen_ros.nodes.services import NotYetError
+from neurogen_ros.nodes.messages import frames, topics
+from neurogen_ros.nodes.messages.bag import BagWriter, new_bag_path, storage_file
+from neurogen_ros.nodes.messages.requests import Named
+from neurogen_ros.nodes.messages.services import NotYetError
+from neurogen_ros.nodes.roles.base import NeurogenNode
 from neurogen_ros.plants.khepera.kinematics import Pose
 from neurogen_ros.process import deferred_signals
 from neurogen_ros.runs.champion import Champion

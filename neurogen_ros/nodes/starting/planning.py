@@ -8,8 +8,8 @@ from pathlib import Path
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.shipped import share
-from neurogen_ros.nodes.discovery import discovery_environment
-from neurogen_ros.nodes.graph import PACKAGE, Graph, Process, claim_namespace
+from neurogen_ros.nodes.starting.discovery import discovery_environment
+from neurogen_ros.nodes.starting.graph import PACKAGE, Graph, Process, claim_namespace
 from neurogen_ros.runs.champion import DEFAULT_CHAMPION, load_champion
 from neurogen_ros.runs.files import claim, new_folder
 from neurogen_ros.runs.folder import check_folder

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from neurogen_ros.dependencies import not_installed
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes.graph import (
+from neurogen_ros.nodes.starting.graph import (
     LAUNCHED_VARIABLE,
     PACKAGE,
     PARENT_VARIABLE,

@@ -13,13 +13,13 @@ from numpy.typing import NDArray
 from rclpy.qos import ReliabilityPolicy
 
 from neurogen_ros.errors import NeurogenError, say
-from neurogen_ros.nodes import topics
-from neurogen_ros.nodes.base import IDLE, NeurogenNode
-from neurogen_ros.nodes.commands import Commands
-from neurogen_ros.nodes.discovery import announce
-from neurogen_ros.nodes.graph import PARENT_VARIABLE, claim_namespace, namespace_taken
-from neurogen_ros.nodes.requests import Empty, Named, OnTrials, Reset, fingerprint
-from neurogen_ros.nodes.services import NotYetError
+from neurogen_ros.nodes.messages import topics
+from neurogen_ros.nodes.messages.commands import Commands
+from neurogen_ros.nodes.messages.requests import Empty, Named, OnTrials, Reset, fingerprint
+from neurogen_ros.nodes.messages.services import NotYetError
+from neurogen_ros.nodes.roles.base import IDLE, NeurogenNode
+from neurogen_ros.nodes.starting.discovery import announce
+from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE, claim_namespace, namespace_taken
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.tasks import make_task

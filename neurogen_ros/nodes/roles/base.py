@@ -13,11 +13,11 @@ from rclpy.signals import SignalHandlerOptions
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import ModelT
-from neurogen_ros.nodes import services
-from neurogen_ros.nodes.discovery import discovery_environment
-from neurogen_ros.nodes.graph import PARENT_VARIABLE
-from neurogen_ros.nodes.parameters import parameter_overrides
-from neurogen_ros.nodes.topics import Topic
+from neurogen_ros.nodes.messages import services
+from neurogen_ros.nodes.messages.topics import Topic
+from neurogen_ros.nodes.starting.discovery import discovery_environment
+from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE
+from neurogen_ros.nodes.starting.parameters import parameter_overrides
 from neurogen_ros.runs.champion import Champion, load_champion
 from neurogen_ros.settings.loading import flatten, load_settings, parse_pairs
 from neurogen_ros.settings.schema import Settings

@@ -8,8 +8,14 @@ import sys
 import time
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes.graph import PACKAGE, PARENT_VARIABLE, Graph, Process, claim_namespace
 from neurogen_ros.nodes.main import interrupted_status
+from neurogen_ros.nodes.starting.graph import (
+    PACKAGE,
+    PARENT_VARIABLE,
+    Graph,
+    Process,
+    claim_namespace,
+)
 from neurogen_ros.process import HOLD_INTERRUPTS, deferred_signals
 
 _GRACE = 1.5  # s between asking the nodes to end and killing them

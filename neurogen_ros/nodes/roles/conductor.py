@@ -16,10 +16,8 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import Model
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.network import Network
-from neurogen_ros.nodes import services, topics
-from neurogen_ros.nodes.base import IDLE, NeurogenNode
-from neurogen_ros.nodes.graph import PARENT_VARIABLE
-from neurogen_ros.nodes.requests import (
+from neurogen_ros.nodes.messages import services, topics
+from neurogen_ros.nodes.messages.requests import (
     Empty,
     Evaluate,
     Load,
@@ -28,7 +26,9 @@ from neurogen_ros.nodes.requests import (
     fingerprint,
     unpack_measures,
 )
-from neurogen_ros.nodes.services import NotYetError
+from neurogen_ros.nodes.messages.services import NotYetError
+from neurogen_ros.nodes.roles.base import IDLE, NeurogenNode
+from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE
 from neurogen_ros.tasks.base import Outcomes, Trials
 
 _log = logging.getLogger(__name__)

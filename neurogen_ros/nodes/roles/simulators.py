@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from neurogen_ros.compiled.workers import Workers
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes import topics
-from neurogen_ros.nodes.khepera_view import KheperaView
-from neurogen_ros.nodes.plant import PlantNode
-from neurogen_ros.nodes.requests import Evaluate, pack_measures
+from neurogen_ros.nodes.messages import topics
+from neurogen_ros.nodes.messages.requests import Evaluate, pack_measures
+from neurogen_ros.nodes.roles.khepera_view import KheperaView
+from neurogen_ros.nodes.roles.plant import PlantNode
 from neurogen_ros.plants import cartpole
 from neurogen_ros.plants.khepera import body
 from neurogen_ros.plants.khepera.kinematics import Pose

@@ -5,11 +5,11 @@ from typing import Any
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.controller import Controller
-from neurogen_ros.nodes import topics
-from neurogen_ros.nodes.base import NeurogenNode
-from neurogen_ros.nodes.commands import Commands
-from neurogen_ros.nodes.requests import Empty, Load
-from neurogen_ros.nodes.services import NotYetError
+from neurogen_ros.nodes.messages import topics
+from neurogen_ros.nodes.messages.commands import Commands
+from neurogen_ros.nodes.messages.requests import Empty, Load
+from neurogen_ros.nodes.messages.services import NotYetError
+from neurogen_ros.nodes.roles.base import NeurogenNode
 from neurogen_ros.plants import ports_of
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.settings.schema import Settings

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from neurogen_ros.nodes.topics import command_topic, nanoseconds_of
+from neurogen_ros.nodes.messages.topics import command_topic, nanoseconds_of
 from neurogen_ros.plants.cartpole import MAX_FORCE
 from neurogen_ros.plants.khepera.kinematics import twist_of, wheels_of
 from neurogen_ros.settings.schema import Settings

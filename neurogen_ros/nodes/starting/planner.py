@@ -37,7 +37,7 @@ def _meanings(command: str) -> str:
 
 
 def _graph(command: str, arguments: tuple[str, ...]) -> str:
-    from neurogen_ros.nodes.planning import plan_graph
+    from neurogen_ros.nodes.starting.planning import plan_graph
     from neurogen_ros.settings.loading import parse_pairs, refuse_foreign_keys
 
     typed = parse_pairs(arguments)

@@ -14,11 +14,11 @@ from neurogen_ros.formats.profile import PERIOD, STOPPED, Wheels
 from neurogen_ros.hardware.detached import DetachedDriver
 from neurogen_ros.hardware.driver import BLIND_LIMIT, Reading
 from neurogen_ros.hardware.touch import backing_off, touch
-from neurogen_ros.nodes import topics
-from neurogen_ros.nodes.khepera_view import KheperaView
-from neurogen_ros.nodes.plant import PlantNode
-from neurogen_ros.nodes.requests import Empty
-from neurogen_ros.nodes.services import NotYetError
+from neurogen_ros.nodes.messages import topics
+from neurogen_ros.nodes.messages.requests import Empty
+from neurogen_ros.nodes.messages.services import NotYetError
+from neurogen_ros.nodes.roles.khepera_view import KheperaView
+from neurogen_ros.nodes.roles.plant import PlantNode
 from neurogen_ros.plants.khepera.kinematics import Pose
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.settings.schema import Settings

@@ -10,11 +10,11 @@ import numpy as np
 from neurogen_ros.api import add_report
 from neurogen_ros.errors import say
 from neurogen_ros.network.batch import Batch
-from neurogen_ros.nodes.base import NeurogenNode
-from neurogen_ros.nodes.conductor import Conductor
-from neurogen_ros.nodes.discovery import announce
-from neurogen_ros.nodes.graph import LAUNCHED_VARIABLE
-from neurogen_ros.nodes.requests import Empty, Reset
+from neurogen_ros.nodes.messages.requests import Empty, Reset
+from neurogen_ros.nodes.roles.base import NeurogenNode
+from neurogen_ros.nodes.roles.conductor import Conductor
+from neurogen_ros.nodes.starting.discovery import announce
+from neurogen_ros.nodes.starting.graph import LAUNCHED_VARIABLE
 from neurogen_ros.runs import scoring
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.runs.progress import Progress

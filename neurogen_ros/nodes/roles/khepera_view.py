@@ -14,8 +14,8 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
 from neurogen_ros.formats.profile import INFRARED, Profile
-from neurogen_ros.nodes import frames, topics
-from neurogen_ros.nodes.base import NeurogenNode
+from neurogen_ros.nodes.messages import frames, topics
+from neurogen_ros.nodes.roles.base import NeurogenNode
 from neurogen_ros.plants.khepera.arena import Arena
 from neurogen_ros.plants.khepera.body import Khepera
 from neurogen_ros.plants.khepera.infrared import gap_at

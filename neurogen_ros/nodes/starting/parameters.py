@@ -14,7 +14,7 @@ import rclpy
 from rclpy.node import Node
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes.discovery import discovery_environment
+from neurogen_ros.nodes.starting.discovery import discovery_environment
 from neurogen_ros.process import run_program
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service")

@@ -9,8 +9,8 @@ from launch_ros.actions import Node
 
 from launch import LaunchContext, LaunchDescription
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes.graph import PACKAGE, Process
-from neurogen_ros.nodes.launch_plan import LaunchPlan, launch_arguments
+from neurogen_ros.nodes.starting.graph import PACKAGE, Process
+from neurogen_ros.nodes.starting.launch_plan import LaunchPlan, launch_arguments
 from neurogen_ros.process import HOLD_INTERRUPTS
 
 

@@ -1,0 +1,1 @@
+"""Planning, starting and ending the processes of a command, with or without ``ros2 launch``."""
