@@ -27,9 +27,9 @@ try:
             [f"{prefix}/lib/{node.package}/{node.executable}", *node.arguments, "--ros-args"],
             env=os.environ | plan.environment(node),
         )
-        for node in plan.processes
+        for node in plan.graph.processes
     ]
-    assert plan.finished_by(plan.processes[0], nodes[0].wait())
+    assert plan.finished_by(plan.graph.leader, nodes[0].wait())
 except NeurogenError as error:
     sys.exit(str(error))
 """

@@ -6,8 +6,8 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
-from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE
-from neurogen_ros.process import INTERRUPTED, end_with, run_program
+from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE, interrupted_status
+from neurogen_ros.process import end_with, run_program
 
 # executable: (module, class).
 NODES = {
@@ -20,11 +20,6 @@ NODES = {
     "controller": ("controller", "ControllerNode"),
     "recorder": ("recorder", "Recorder"),
 }
-
-
-def interrupted_status(executable: str) -> int:
-    """Return a node's status after a signal: the usual way to end, unless it had work to finish."""
-    return INTERRUPTED if executable in ("evolver", "scorer") else 0
 
 
 def main(arguments: list[str] | None = None) -> NoReturn:

@@ -1,4 +1,4 @@
-"""The nodes of one command, as launch files and ``neurogen`` start them.
+"""The nodes of one command, and how it ends, for launch files and ``neurogen`` alike.
 
 The launch files run on the system's Python, so this imports only the standard library.
 """
@@ -8,11 +8,13 @@ import errno
 import hashlib
 import json
 import os
+import signal
 import socket
 from dataclasses import dataclass, field
 from typing import Self
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.process import INTERRUPTED
 
 PARENT_VARIABLE = "NEUROGEN_ROS_PARENT"  # set for nodes that a graph started
 LAUNCHED_VARIABLE = "NEUROGEN_ROS_LAUNCHED"
@@ -37,6 +39,23 @@ class Graph:
     leader: Process
     others: list[Process]
 
+    @property
+    def processes(self) -> list[Process]:
+        """All of them, in the order of starting."""
+        return [self.leader, *self.others]
+
+    def is_ended_by(self, process: Process, status: int) -> bool:
+        """Return whether a process's exit ends the graph, which then has the same status.
+
+        Raises:
+            NeurogenError: if it fails the graph, and has not said why as a leader does.
+        """
+        if process.package != PACKAGE:
+            return False
+        if process is self.leader and status >= 0:
+            return True
+        raise NeurogenError(exit_message(process, status))
+
     def to_json(self) -> str:
         """Return the graph as one line."""
         return json.dumps(dataclasses.asdict(self))
@@ -47,6 +66,17 @@ class Graph:
         data = json.loads(text)
         others = [Process(**fields) for fields in data["others"]]
         return cls(data["namespace"], Process(**data["leader"]), others)
+
+
+def exit_message(process: Process, status: int) -> str:
+    """Say how a node ended. Below zero, a status is the signal that killed it."""
+    how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"ended ({status})"
+    return f"the node {process.executable} {how}, so the others were stopped"
+
+
+def interrupted_status(executable: str) -> int:
+    """Return a node's status after a signal: the usual way to end, unless it had work to finish."""
+    return INTERRUPTED if executable in ("evolver", "scorer") else 0
 
 
 def claim_namespace(namespace: str) -> socket.socket:

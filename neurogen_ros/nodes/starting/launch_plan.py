@@ -19,6 +19,7 @@ from neurogen_ros.nodes.starting.graph import (
     Graph,
     Process,
     claim_namespace,
+    exit_message,
 )
 from neurogen_ros.process import HOLD_INTERRUPTS, INTERRUPTED
 
@@ -49,9 +50,8 @@ class LaunchPlan:
         if pushed := configurations.get("ros_namespace"):
             typed["namespace"] = f"{pushed.rstrip('/')}/{typed.get('namespace', '')}".rstrip("/")
         pairs = (f"{key}:={text}" for key, text in typed.items())
-        graph = Graph.from_json(_ask_planner(prefix, command, *pairs))
-        self.processes = [graph.leader, *graph.others]
-        self._claim = claim_namespace(graph.namespace)
+        self.graph = Graph.from_json(_ask_planner(prefix, command, *pairs))
+        self._claim = claim_namespace(self.graph.namespace)
 
     def environment(self, process: Process) -> dict[str, str]:
         """Return the variables to add for a node."""
@@ -59,12 +59,11 @@ class LaunchPlan:
         return shared | {"PYTHONUNBUFFERED": "1"} | process.environment
 
     def finished_by(self, process: Process, status: int) -> bool:
-        """Return whether a node's exit finishes the launch, or raise if it fails it."""
-        if process.package != PACKAGE:
-            return False
-        if process is self.processes[0] and status == 0:
-            return True
-        raise NeurogenError(f"the node {process.executable} ended with status {status}")
+        """Return whether a node's exit finishes the launch. Only raising can make launch fail."""
+        ended = self.graph.is_ended_by(process, status)
+        if ended and status:
+            raise NeurogenError(exit_message(process, status))
+        return ended
 
 
 def launch_arguments(prefix: str, command: str) -> dict[str, str]:

@@ -28,7 +28,7 @@ def launch_description(command: str) -> LaunchDescription:
         except KeyboardInterrupt:  # launch has heard it too
             return []
         wrapped = bool(context.launch_configurations.get("launch-prefix"))
-        return [_node(plan, process, wrapped=wrapped) for process in plan.processes]
+        return [_node(plan, process, wrapped=wrapped) for process in plan.graph.processes]
 
     try:
         meanings = launch_arguments(prefix, command)
@@ -46,7 +46,6 @@ def launch_description(command: str) -> LaunchDescription:
 
 def _node(plan: LaunchPlan, process: Process, *, wrapped: bool) -> Node:
     def on_exit(event: Any, context: LaunchContext) -> Shutdown | None:
-        # The plan raises if a node failed, which is the only way to make launch itself fail.
         finished = not context.is_shutdown and plan.finished_by(process, event.returncode)
         return Shutdown(reason="finished") if finished else None
 

@@ -7,18 +7,19 @@ import subprocess
 import sys
 import time
 
-from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes.main import interrupted_status
 from neurogen_ros.nodes.starting.graph import (
     PACKAGE,
     PARENT_VARIABLE,
     Graph,
     Process,
     claim_namespace,
+    interrupted_status,
 )
 from neurogen_ros.process import HOLD_INTERRUPTS, deferred_signals
 
 _GRACE = 1.5  # s between asking the nodes to end and killing them
+_FINISHING = 10.0  # s more for those that must stop the robot or close the bag
+_POLL = 0.02  # s
 
 
 def supervise(graph: Graph) -> int:
@@ -26,7 +27,7 @@ def supervise(graph: Graph) -> int:
     children: dict[Process, subprocess.Popen[bytes]] = {}
     with claim_namespace(graph.namespace):
         try:
-            for process in (graph.leader, *graph.others):
+            for process in graph.processes:
                 environment = os.environ | {PARENT_VARIABLE: str(os.getpid())} | process.environment
                 children[process] = subprocess.Popen(_command(process), env=environment)
             with contextlib.suppress(KeyboardInterrupt):
@@ -40,24 +41,19 @@ def supervise(graph: Graph) -> int:
 
 
 def _command(process: Process) -> list[str]:
-    module = [*HOLD_INTERRUPTS, sys.executable, "-P", "-m", f"{PACKAGE}.nodes.main"]
-    return [*module * (process.package == PACKAGE), process.executable, *process.arguments]
+    command = [process.executable, *process.arguments]
+    if process.package != PACKAGE:
+        return command
+    return [*HOLD_INTERRUPTS, sys.executable, "-P", "-m", f"{PACKAGE}.nodes.main", *command]
 
 
 def _wait(graph: Graph, children: dict[Process, subprocess.Popen[bytes]]) -> None:
-    while (status := children[graph.leader].poll()) is None:
-        for process in graph.others:
-            if process.package == PACKAGE and children[process].poll() is not None:
-                time.sleep(0.02)  # if Ctrl-C ended it, ours is on its way
-                raise NeurogenError(_exit_message(process, children[process].returncode))
-        time.sleep(0.02)
-    if status < 0:
-        raise NeurogenError(_exit_message(graph.leader, status))
-
-
-def _exit_message(process: Process, status: int) -> str:
-    how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"ended ({status})"
-    return f"the node {process.executable} {how}, so the others were stopped"
+    while True:
+        ended = [process for process, child in children.items() if child.poll() is not None]
+        if graph.leader not in ended:
+            time.sleep(_POLL)  # if Ctrl-C ended another node, ours is on its way
+        if any(graph.is_ended_by(process, children[process].returncode) for process in ended):
+            return
 
 
 def _end(graph: Graph, children: dict[Process, subprocess.Popen[bytes]]) -> None:
@@ -68,8 +64,7 @@ def _end(graph: Graph, children: dict[Process, subprocess.Popen[bytes]]) -> None
         if process not in children:
             continue
         child = children[process]
-        # These two must finish, to stop the robot and to close the bag.
-        extra = 10 * (process.executable in ("khepera_bridge", "recorder"))
+        extra = _FINISHING if process.executable in ("khepera_bridge", "recorder") else 0
         try:
             child.wait(max(0.0, deadline + extra - time.monotonic()))
         except subprocess.TimeoutExpired:
