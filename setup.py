@@ -13,11 +13,13 @@ NODES = (
     "runner",
     "khepera_sim",
     "cartpole_sim",
+    "plant_sim",
     "khepera_bridge",
     "controller",
     "recorder",
 )
-SHARED = ("launch", "config", "config/champions", "config/robots", "config/studies", "worlds")
+CONFIG = ("config", "config/champions", "config/robots", "config/studies", "config/tasks")
+SHARED = ("launch", "worlds", *CONFIG)
 
 # colcon runs on the system's Python, and setuptools makes executables for `sys.executable`.
 # Ours need the Python that `make setup` gave our libraries, whichever shell starts them.

@@ -1,6 +1,7 @@
 """Timing, pinning and starting our commands."""
 
 import contextlib
+import itertools
 import json
 import os
 import subprocess
@@ -10,11 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from neurogen_ros.compiled.workers import Workers
-from neurogen_ros.encodings import make_encoding
-from neurogen_ros.settings.loading import load_settings
-from neurogen_ros.tasks import make_task
-from neurogen_ros.tasks.simulator import Simulator
+from neurogen_ros import Problem
 
 SEEDS = range(1, 11)
 REPEATS = 15  # a rate is the best of these, after a call that compiles: ours and the peers' alike
@@ -45,23 +42,16 @@ def one_core():
         os.sched_setaffinity(0, cores)
 
 
-def parts(experiment, **keys):
-    """Return a one-worker simulator and an encoding."""
-    task = make_task(load_settings(experiment, keys))
-    return Simulator(task, Workers(1)), make_encoding(task.experiment, task.inputs, task.ports)
+def problem_of(experiment, **keys):
+    """Return a problem with one worker."""
+    return Problem(experiment, workers=1, **keys)
 
 
-def step_rate(simulator, encoding, weights):
-    """Return the steps simulated a second, from genomes to fitness, and those in one batch."""
-    genomes, trials = encoding.from_vectors(weights), simulator.task.trials("training")
-
-    def evaluate():
-        outcomes = simulator(encoding.decode(genomes).pruned()[0], trials)
-        simulator.task.fitness(outcomes)
-        return int(outcomes["steps"].sum())
-
-    evaluate()  # compiles
-    seconds, steps = fastest(evaluate)
+def step_rate(problem, weights):
+    """Return the steps simulated a second, from vectors to fitness, and those in one batch."""
+    generations = itertools.count()  # new trials each time, so that nothing is remembered
+    seconds, result = fastest(lambda: problem.evaluate(weights, generation=next(generations)))
+    steps = int(result.by_trial["steps"].sum())
     return steps / seconds, steps
 
 

@@ -19,8 +19,8 @@ from rclpy.executors import SingleThreadedExecutor
 from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import JointState
 
+import neurogen_ros
 from benchmarks.common import SEEDS, neurogen, say, start, summary_of
-from neurogen_ros.formats.profile import INFRARED
 
 
 def service():
@@ -74,7 +74,9 @@ def round_trips(count, pause):
     executor.add_node(node)
     publisher = node.create_publisher(JointState, "observation", 10)
     node.create_subscription(TwistStamped, "cmd_vel", answers.append, 10)
-    observation = JointState(name=[*INFRARED, "bumper_left", "bumper_right"], position=[0.0] * 10)
+    observation = JointState(
+        name=list(neurogen_ros.load().controller().ports.observations), position=[0.0] * 10
+    )
     while not answers:
         publisher.publish(observation)
         executor.spin_once(0.5)

@@ -16,8 +16,8 @@ from benchmarks.common import (
     fastest,
     neurogen,
     one_core,
-    parts,
     perceptrons,
+    problem_of,
     say,
     start,
     step_rate,
@@ -54,7 +54,7 @@ def growth():
         "cart-pole, 16 genes": ("michel_cartpole", {}),
     }
     for name, (experiment, keys) in cases.items():
-        _, encoding = parts(experiment, growth=keys)
+        encoding = problem_of(experiment, growth=keys).encoding
         genomes = encoding.random(2000, np.random.default_rng(0))
         with one_core():
             seconds, _ = fastest(lambda: encoding.decode(genomes).pruned(), 5)
@@ -81,10 +81,10 @@ def maps():
     """A step in 10 m x 10 m maps against one in the maze, from 32 starts, and their loading."""
 
     def rate_in(world):
-        loading, (simulator, encoding) = timed(lambda: parts("walker", world=world, trials=32))
+        loading, problem = timed(lambda: problem_of("walker", world=world, trials=32))
         with one_core():
-            rate, _ = step_rate(simulator, encoding, perceptrons())
-        return loading, rate, len(simulator.task.khepera.arenas[0].segments) // 2
+            rate, _ = step_rate(problem, perceptrons())
+        return loading, rate, len(problem.task.plant.arenas[0].segments) // 2
 
     _, maze, _ = rate_in("maze")
     say(f"maze: {maze / 1e6:.0f} million steps/s")

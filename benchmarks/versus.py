@@ -12,8 +12,18 @@ import numpy as np
 from llvmlite.binding import get_host_cpu_features
 
 import neurogen_ros
-from benchmarks.common import REPEATS, SEEDS, one_core, parts, perceptrons, say, step_rate, timed
+from benchmarks.common import (
+    REPEATS,
+    SEEDS,
+    one_core,
+    perceptrons,
+    problem_of,
+    say,
+    step_rate,
+    timed,
+)
 from neurogen_ros.tasks.double_pole import DoublePole
+from neurogen_ros.tasks.trials import Trials
 
 HERE = Path(__file__).resolve().parent
 ENVIRONMENT = {
@@ -63,7 +73,7 @@ def compare_rates(work, ours, theirs, target=None):
 
 def khepera_rate(world):
     with one_core():
-        rate, steps = step_rate(*parts("walker", world=world), perceptrons())
+        rate, steps = step_rate(problem_of("walker", world=world), perceptrons())
     assert steps == 800_000
     return rate
 
@@ -80,16 +90,17 @@ def kheperax():
     say("Kheperax is built for GPUs; here it has one CPU core, and is never limited to AVX2")
     say(f"this processor {'has' if get_host_cpu_features().get('avx512f') else 'lacks'} AVX-512")
     for world in "square", "cross":
-        task, weights = parts("walker", world=world)[0].task, perceptrons()
-        corners = np.array(task.experiment.world[0].walls[0])
-        poses = task.khepera.pose(task.starts(task.trials("training"))["pose"], 0)
+        task, weights = problem_of("walker", world=world).task, perceptrons()
+        corners = np.array(task.plant.arenas[0].world.walls[0])
+        starts = task.starts(task.trials("training"))
+        poses = [task.plant.pose(start["pose"].tolist(), start) for start in starts]
         theirs = peer(
             "kheperax",
             "jax",
             steps=1000,
             repeats=REPEATS,
             walls=np.hstack([corners[:-1], corners[1:]]).tolist(),
-            bearings=[sensor.bearing for sensor in task.khepera.profile.sensors],
+            bearings=[sensor.bearing for sensor in task.plant.profile.sensors],
             weights=np.repeat(weights, 8, axis=0).tolist(),
             poses=np.tile(poses, (100, 1)).tolist(),
         )
@@ -105,15 +116,15 @@ def gymnax():
         "cartpole": {"spread": 0},
     }
     keys |= {"encoding": "layered", "activation": "tanh", "sweeps": 1, "starts": "random"}
-    simulator, encoding = parts("michel_cartpole", trials=8, steps=1000, **keys)
-    weights = np.random.default_rng(0).uniform(-1, 1, (100, encoding.dimension))
+    problem = problem_of("michel_cartpole", trials=8, steps=1000, **keys)
+    weights = np.random.default_rng(0).uniform(-1, 1, (100, problem.dimension))
     work = {
         "weights": np.repeat(weights, 8, axis=0).tolist(),
         "starts": np.zeros((800, 4)).tolist(),
     }
     theirs = peer("gymnax", "jax", steps=1000, repeats=REPEATS, **work)
     with one_core():
-        rate, steps = step_rate(simulator, encoding, weights)
+        rate, steps = step_rate(problem, weights)
     assert steps == 800_000
     compare_rates("cart-poles", rate, theirs["rate"], 4)
 
@@ -126,8 +137,8 @@ def solved_runs(experiment, **keys):
 def neat():
     """Evolve a topology that balances one pole from 8 starts for 1,000 steps, seeds 1-10."""
     keys = {"trials": 8, "steps": 1000, "target": 8000, "cartpole": {"threshold": 0}}
-    task = parts("michel_cartpole", **keys)[0].task
-    starts = task.starts(task.trials("training"))[:, :4].tolist()
+    task = problem_of("michel_cartpole").task
+    starts = task.starts(Trials("training", 0, 8, 1000))["state"][:, :4].tolist()
     theirs = peer("neat", "search", steps=1000, starts=starts, seeds=list(SEEDS))
     summaries = [run.summary for run in solved_runs("michel_cartpole", **keys)]
     seconds = [summary["seconds"] for summary in summaries]

@@ -1,16 +1,17 @@
-"""The Python API: evolve a controller, and load a champion to score or step it."""
+"""The Python API: evolve a controller, evaluate your own, and load a champion."""
 
 from pathlib import Path
 from typing import Any
 
-from neurogen_ros.errors import NeurogenError
+from neurogen_ros.network.network import Network
 from neurogen_ros.runs.champion import Champion, load_champion
+from neurogen_ros.runs.problem import Problem
+from neurogen_ros.runs.result import Result
 from neurogen_ros.runs.run import Run, run_experiment
-from neurogen_ros.runs.scoring import Fitness
-from neurogen_ros.settings.loading import load_settings
-from neurogen_ros.settings.schema import Settings
+from neurogen_ros.settings.loading import in_this_process, load_settings
+from neurogen_ros.settings.schema import Fitness
 
-__all__ = ["Champion", "Run", "evolve", "load"]
+__all__ = ["Champion", "Network", "Problem", "Result", "Run", "evolve", "load"]
 
 
 def evolve(
@@ -25,10 +26,10 @@ def evolve(
         **settings: Any keys of the schema. Give a section as a dict: ``growth={"steps": 30}``.
 
     Raises:
-        NeurogenError: for a bad setting or file, before anything starts.
+        NeurogenError: for a bad setting or file, before anything starts, and for a mistake in
+            your own code.
     """
-    loaded = load_settings(experiment, settings, own_fitness=fitness is not None)
-    run = run_experiment(_local(loaded), fitness=fitness)
+    run = run_experiment(in_this_process(load_settings(experiment, settings, fitness=fitness)))
     add_report(run)
     return run
 
@@ -42,19 +43,14 @@ def load(champion: str | Path | None = None, **settings: Any) -> Champion:
         NeurogenError: if the file is malformed, or its network does not fit the plant.
     """
     loaded = load_champion(champion, settings)
-    _local(loaded.settings)
+    in_this_process(loaded.settings)
     return loaded
 
 
 def add_report(run: Run) -> None:
     """Write a run's ``report.html``, unless its settings say not to."""
-    if run.champion.settings.report:
+    settings = run.champion.settings
+    if settings.report:
         from neurogen_ros.report import write_report  # Matplotlib is slow to import
 
-        write_report(run.folder)
-
-
-def _local(settings: Settings) -> Settings:
-    if settings.needs_nodes:
-        raise NeurogenError("the Python API has no nodes; use the command line or a launch file")
-    return settings
+        write_report(run.folder, settings.task_file)

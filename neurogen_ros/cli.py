@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import Literal, NoReturn
 
 from neurogen_ros.errors import NeurogenError, nearest
 from neurogen_ros.process import run_program
@@ -56,7 +56,8 @@ def study(reference: str | None, pairs: Pairs) -> int:
 
     kept = [f"{key}:={value}" for key, value in pairs.items() if key not in ("out", "resume")]
     folder = run_study(loaded, shlex.join(["neurogen", "study", str(reference), *kept]))
-    print(write_report(folder) if next(iter(loaded.variants.values())).report else folder)
+    session = next(iter(loaded.variants.values()))
+    print(write_report(folder, session.task_file) if session.report else folder)
     return 0
 
 
@@ -64,10 +65,14 @@ def report(source: str | None, pairs: Pairs) -> int:
     """Write report.html for a run folder, a study folder or a bag."""
     from neurogen_ros.formats.shipped import user_path
     from neurogen_ros.report import write_report
+    from neurogen_ros.settings.layers import typed_layer
 
-    if pairs:
-        raise NeurogenError(f"{next(iter(pairs))}: report takes no keys")
-    print(write_report(user_path(_required(source, "run, study or bag"))))
+    if others := [key for key in pairs if key != "task"]:
+        raise NeurogenError(f"{others[0]}: report takes no key but task")
+    task_file = typed_layer(pairs).data.get("task_file")
+    if pairs and not task_file:
+        raise NeurogenError("task: report takes only the task file that the run was made with")
+    print(write_report(user_path(_required(source, "run, study or bag")), task_file))
     return 0
 
 
@@ -97,7 +102,7 @@ COMMANDS: dict[str, tuple[Callable[[str | None, Pairs], int], str]] = {
     "run": (run, "[CHAMPION] [key:=value ...]"),
     "score": (score, "CHAMPION [key:=value ...]"),
     "study": (study, "STUDY [key:=value ...]"),
-    "report": (report, "RUN_OR_STUDY_OR_BAG"),
+    "report": (report, "RUN_OR_STUDY_OR_BAG [task:=FILE]"),
     "calibrate": (calibrate, "[TABLE] [key:=value ...]"),
     "emulate": (emulate, "[key:=value ...]"),
 }
@@ -115,22 +120,23 @@ def _dispatch(arguments: list[str]) -> int:
         return 0
     if name not in COMMANDS:
         raise NeurogenError(f"no command '{name}'; the nearest is {nearest(name, COMMANDS)}")
-    if {"-h", "--help"} & set(rest):
-        print(_help(name))
-        return 0
-    from neurogen_ros.settings.loading import parse_pairs, refuse_foreign_keys
+    from neurogen_ros.settings.layers import parse_pairs
 
+    wants_help = bool({"-h", "--help"} & set(rest))
+    rest = [word for word in rest if word not in ("-h", "--help")]
     subject = next((word for word in rest if ":=" not in word), None)
     if subject is not None:
         if subject.startswith("-") or ("=" in subject and not Path(subject).exists()):
             raise NeurogenError(f"'{subject}' is not of the form key:=value")
         rest.remove(subject)
     pairs = parse_pairs(rest)
-    if name in ("evolve", "run", "score", "study"):
-        refuse_foreign_keys(name, pairs)
     # The launch files take the subject as a key, so accept that here too.
     subject_key = {"evolve": "experiment", "run": "champion", "score": "champion"}.get(name, "")
-    return COMMANDS[name][0](subject or pairs.pop(subject_key, None), pairs)
+    subject = subject or pairs.pop(subject_key, None)
+    if wants_help:
+        print(_help(name, subject, pairs))
+        return 0
+    return COMMANDS[name][0](subject, pairs)
 
 
 def _required(subject: str | None, what: str) -> str:
@@ -139,7 +145,9 @@ def _required(subject: str | None, what: str) -> str:
     return subject
 
 
-def _with_nodes(command: str, subject: str | None, pairs: Pairs) -> int:
+def _with_nodes(
+    command: Literal["evolve", "run", "score"], subject: str | None, pairs: Pairs
+) -> int:
     from neurogen_ros.nodes.starting.planning import plan_graph
     from neurogen_ros.nodes.starting.supervisor import supervise
 
@@ -150,15 +158,34 @@ def _overview() -> str:
     lines = ["Evolve neural controllers for robots.", ""]
     for name, (function, usage) in COMMANDS.items():
         lines += [f"neurogen {name} {usage}", f"    {function.__doc__}"]
-    return "\n".join([*lines, "", "neurogen COMMAND --help lists its keys."])
+    return "\n".join([*lines, "", "neurogen COMMAND ... --help lists the keys that apply."])
 
 
-def _help(name: str) -> str:
-    from neurogen_ros.settings.manual import key_lines, shipped_line
+def _help(name: str, subject: str | None, pairs: Pairs) -> str:
+    from neurogen_ros.settings.manual import shipped_line
 
     function, usage = COMMANDS[name]
     head = [f"neurogen {name} {usage}", "", str(function.__doc__), *shipped_line(name)]
-    return "\n".join([*head, *key_lines(name)])
+    return "\n".join([*head, *_key_lines(name, subject, pairs)])
+
+
+def _key_lines(name: str, subject: str | None, pairs: Pairs) -> list[str]:
+    from neurogen_ros.runs.champion import load_champion
+    from neurogen_ros.settings.loading import load_settings
+    from neurogen_ros.settings.manual import key_lines, tool_lines
+    from neurogen_ros.settings.study import load_study
+
+    match name:
+        case "evolve":
+            return key_lines(name, [load_settings(subject, pairs)])
+        case "score" | "run":
+            champion = load_champion(subject, pairs, name)
+            return key_lines(name, [champion.settings], champion.network)
+        case "study" if subject:
+            return key_lines(name, load_study(subject, pairs).variants.values())
+        case "study":
+            return key_lines(name, [load_settings(None, pairs, name)])
+    return [] if name == "report" else tool_lines(name)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """What several test modules share."""
 
 import json
-import math
 import os
 import signal
 import subprocess
@@ -13,16 +12,14 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from neurogen_ros.compiled.workers import Workers
-from neurogen_ros.encodings import make_encoding
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.network import Network
 from neurogen_ros.nodes.main import NODES
+from neurogen_ros.plants.kinematics import Pose
+from neurogen_ros.runs.problem import Problem
 from neurogen_ros.settings.loading import load_settings
-from neurogen_ros.tasks import make_task
-from neurogen_ros.tasks.base import Trials
 from neurogen_ros.tasks.live import LiveEpisode
-from neurogen_ros.tasks.simulator import Simulator
+from neurogen_ros.tasks.trials import Trials
 
 ROOT = Path(__file__).parents[1]
 FIXTURES = ROOT / "test" / "fixtures"
@@ -112,8 +109,12 @@ def gone(processes):
     return all(map(ended, processes))
 
 
-def simulator_for(experiment, workers=1, **keys):
-    return Simulator(make_task(load_settings(experiment, keys)), Workers(workers))
+def problem_for(experiment, **keys):
+    return Problem.of(load_settings(experiment, {"workers": 1} | keys, "node"))
+
+
+def simulator_for(experiment, **keys):
+    return problem_for(experiment, **keys).evaluator.simulator
 
 
 def network_of(inputs, outputs, links, activation="clip_signed", hidden=(), **more):
@@ -132,9 +133,9 @@ def pruned(network):
     return Batch.of(network).pruned()[0]
 
 
-def lively_networks(task, count):
+def lively_networks(problem, count):
     """Random networks whose outputs hear the most inputs. Most grown ones do nothing at all."""
-    encoding = make_encoding(task.experiment, task.inputs, task.ports)
+    encoding = problem.encoding
     networks, _ = encoding.decode(encoding.random(50 * count, np.random.default_rng(0))).pruned()
     links, frame = networks.links, networks.frame
     direct = np.cumsum(
@@ -167,13 +168,8 @@ def readings_at(poses, world, **keys):
     task = simulator_for("walker", world=world, **{"khepera": QUIET} | keys).task
     live, start = LiveEpisode(task), task.starts(Trials("training", 0, 1, 1))
     readings = []
-    for x, y, heading in poses:
-        start["pose"] = (
-            *((x, y) - task.khepera.arenas[0].origin),
-            math.cos(heading),
-            math.sin(heading),
-        )
+    for pose in poses:
         start["key"] += 1
-        live.reset(start)
-        readings.append(live.observation[:8])
+        live.reset(task.plant.moved(start, Pose(*pose)))
+        readings.append(live.observation[:-2])
     return np.array(readings)

@@ -9,6 +9,12 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
 from neurogen_ros.nodes.messages import services
+from neurogen_ros.nodes.messages.commands import commands_for
+from neurogen_ros.settings.parts import make_task
+
+
+def command_topic(settings):
+    return commands_for(make_task(settings).plant, settings).topic
 
 
 class Probe:

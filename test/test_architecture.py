@@ -1,41 +1,28 @@
 """Imports point one way, and the docs and metadata keep up with the code."""
 
 import ast
+import graphlib
 import os
 import re
 import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import get_args
 
 import pytest
 from helpers import ROOT
 
 import neurogen_ros
 from neurogen_ros import dependencies
-from neurogen_ros.encodings import ENCODINGS
+from neurogen_ros.compiled.jit import KERNEL_PACKAGES
 from neurogen_ros.nodes.main import NODES
-from neurogen_ros.search import SEARCHES
 from neurogen_ros.settings.manual import settings_page
-from neurogen_ros.settings.schema import Experiment
-from neurogen_ros.tasks import TASKS
 
 PACKAGE = ROOT / "neurogen_ros"
 LAYERS = [
-    *("version", "errors", "dependencies", "process", "formats", "settings", "compiled", "network"),
-    *(
-        "encodings",
-        "plants",
-        "tasks",
-        "search",
-        "runs",
-        "report",
-        "hardware",
-        "api",
-        "nodes",
-        "cli",
-    ),
+    *("version", "errors", "dependencies", "process", "formats", "options", "user_code"),
+    *("compiled", "network", "encodings", "plants", "tasks", "search", "settings", "runs"),
+    *("report", "hardware", "api", "nodes", "cli"),
 ]
 MODULES = [path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py"]
 
@@ -78,11 +65,46 @@ def python(code, **options):
     ).stdout
 
 
-def test_the_settings_need_no_numba():
-    code = (
-        "import sys, neurogen_ros.cli, neurogen_ros.settings.manual; print('numba' in sys.modules)"
-    )
-    assert python(code) == "False\n"
+def test_no_module_imports_itself_by_any_path_however_lazily():
+    def file_of(name):
+        path = ROOT.joinpath(*name)
+        return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+
+    def imported_by(path):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("neurogen_ros."):
+                module = node.module.split(".")
+                within = (file_of([*module, alias.name]) for alias in node.names)
+                yield from (own if own.exists() else file_of(module) for own in within)
+
+    order = graphlib.TopologicalSorter({path: set(imported_by(path)) for path in MODULES})
+    assert len(list(order.static_order())) == len(MODULES)
+
+
+def test_the_nodes_folders_import_in_one_order():
+    order = ["messages", "starting", "roles", "main"]
+    for path in PACKAGE.glob("nodes/*/*.py"):
+        used = [name[2] for name in imports_of(path) if name[:2] == ["neurogen_ros", "nodes"]]
+        assert all(order.index(own) <= order.index(path.parent.name) for own in used), path
+
+
+def test_only_a_plants_own_tasks_and_drivers_name_it():
+    naming = {
+        str(path.relative_to(PACKAGE))
+        for path in MODULES
+        if re.search(r"plants\.(khepera|cartpole)", path.read_text()) and layer_of(path) != "plants"
+    }
+    tasks = ("driving", "maze", "exploration", "balancing", "double_pole")
+    assert {name for name in naming if not name.startswith("hardware/")} == {
+        *(f"tasks/{task}.py" for task in tasks),
+        "report/bag_page.py",  # for the names of the joints in a bag, which has no settings
+    }
+
+
+@pytest.mark.parametrize("arguments", ["evolve", "score", "study walker", "evolve task:=avoid"])
+def test_help_needs_no_numba(arguments):
+    code = f"import sys; from neurogen_ros import cli; cli._dispatch({arguments.split()} + ['-h'])"
+    assert python(f"{code}; print('numba' in sys.modules)").endswith("False\n")
 
 
 def test_the_launch_files_import_only_what_the_systems_python_has():
@@ -124,14 +146,7 @@ def test_a_change_to_any_kernels_source_moves_the_cache():
         layer_of(path)
         for path in MODULES
         if re.search(r"^@(kernel|inlined)", path.read_text(), re.M)
-    } <= set(LAYERS[4:11])
-
-
-@pytest.mark.parametrize(
-    ("key", "registry"), [("task", TASKS), ("encoding", ENCODINGS), ("search", SEARCHES)]
-)
-def test_the_schema_names_what_is_registered(key, registry):
-    assert set(get_args(Experiment.model_fields[key].annotation)) == set(registry)
+    } <= set(KERNEL_PACKAGES)
 
 
 def test_the_metadata_agrees():

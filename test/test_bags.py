@@ -13,11 +13,12 @@ import yaml
 from helpers import FIXTURES, TINY, neurogen, path_of, wait_until
 from mcap.reader import make_reader
 from rclpy.serialization import deserialize_message
+from ros_helpers import command_topic
 from rosbags.typesys import Stores, get_typestore
 
 import neurogen_ros
 from neurogen_ros.nodes.messages import frames, topics
-from neurogen_ros.plants.khepera.kinematics import Pose
+from neurogen_ros.plants.kinematics import Pose
 from neurogen_ros.report import write_report
 
 STORE = get_typestore(Stores.ROS2_JAZZY)
@@ -42,7 +43,7 @@ def stamps(messages):
 def test_a_lockstep_bag_holds_every_step_once_and_the_local_routes_poses(namespace):
     neurogen("run", duration=120, speed=0, record=True, out="run", namespace=namespace).finish()
     messages = contents("run/bag")
-    command = topics.command_topic(neurogen_ros.load("maze").settings)
+    command = command_topic(neurogen_ros.load("maze").settings)
     observations, commands = decoded(messages, topics.OBSERVATION), decoded(messages, command)
     assert stamps(observations) == stamps(commands) == stamps(decoded(messages, topics.ACTIVATIONS))
     assert np.diff(stamps(observations)).tolist() == [10**8] * 1199

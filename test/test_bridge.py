@@ -10,6 +10,7 @@ import pytest
 from helpers import box, gone, pairs, wait_until
 from mcap.reader import make_reader
 from rclpy.serialization import deserialize_message
+from ros_helpers import command_topic
 
 import neurogen_ros
 from neurogen_ros.formats.documents import dump_yaml
@@ -119,7 +120,7 @@ def test_a_command_that_answers_an_old_observation_is_not_obeyed(emulator, names
     robot = emulator()
     observations = probe.listen(topics.OBSERVATION)
     spawn("run", *on_robot(robot, namespace, controller=False))
-    topic = topics.command_topic(neurogen_ros.load().settings)
+    topic = command_topic(neurogen_ros.load().settings)
     publisher, command = probe.speaker(topic), topic.type()
     command.twist.linear.x = 0.04
     probe.until(lambda: len(observations) > 10)

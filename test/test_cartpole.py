@@ -8,14 +8,16 @@ from scipy.integrate import solve_ivp
 
 import neurogen_ros
 from neurogen_ros.tasks.balancing import GENERALISATION
-from neurogen_ros.tasks.base import Outcomes, Trials
 from neurogen_ros.tasks.live import LiveEpisode
+from neurogen_ros.tasks.trials import Outcomes, Trials
 
 pytestmark = pytest.mark.kernels
 
 
 def stepped(live, state, force):
-    live.reset(np.array([state], np.float32))
+    start = live.start.copy()
+    start["state"] = state
+    live.reset(start)
     live.step([force])
     return np.array(live.state)
 
@@ -60,10 +62,10 @@ def test_only_positions_are_observed():
 def test_the_starts_are_table_3_and_the_625():
     task = simulator_for("michel_cartpole").task
     in_degrees = (1, 1, 180 / math.pi, 180 / math.pi)
-    table = (task.starts(task.trials("training"))[:, :4] * in_degrees).T
+    table = (task.starts(task.trials("training"))["state"][:, :4] * in_degrees).T
     expected = [[2, 0, 0, 0, 0, 0], [0] * 6, [1.8, 18, -9, -18, 0, 0], [0, 0, -21.5, 0, 43, 0]]
     np.testing.assert_allclose(table, expected, atol=1e-5)
-    grid = task.starts(GENERALISATION)[:, :4] * in_degrees
+    grid = task.starts(GENERALISATION)["state"][:, :4] * in_degrees
     assert len(np.unique(grid, axis=0)) == 625
     np.testing.assert_allclose(grid.max(axis=0), [2.16, 1.35, 32.4, 77.4], rtol=1e-6)
 
@@ -101,7 +103,7 @@ def test_the_damping_fitness_is_gruaus(steps):
     champion = neurogen_ros.load("double_pole")
     simulator, trials = simulator_for("double_pole"), Trials("training", 0, 1, steps)
     network = pruned(champion.network)
-    [[trajectory]] = simulator.record(network, trials)
+    _, [[trajectory]] = simulator.record(network, trials)
     wiggle = sum(
         np.abs(trajectory[name][-100:]).sum() for name in ("x", "x_rate", "theta", "theta_rate")
     )

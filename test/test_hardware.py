@@ -17,8 +17,9 @@ from neurogen_ros.formats.documents import dump_yaml
 from neurogen_ros.formats.profile import read_profile
 from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.hardware import protocol
+from neurogen_ros.hardware.back_end import Reading
 from neurogen_ros.hardware.calibration import calibrate
-from neurogen_ros.hardware.driver import Driver, Reading
+from neurogen_ros.hardware.driver import Driver
 from neurogen_ros.hardware.emulator import Emulator, Terminal
 from neurogen_ros.hardware.firmware import Firmware
 from neurogen_ros.hardware.samples import parse_table

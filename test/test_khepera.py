@@ -8,6 +8,7 @@ from helpers import (
     box,
     network_of,
     path_of,
+    problem_for,
     pruned,
     readings_at,
     simulator_for,
@@ -16,20 +17,21 @@ from helpers import (
 from hypothesis import given
 from hypothesis import strategies as st
 
-from neurogen_ros.encodings import make_encoding
-from neurogen_ros.formats.profile import INFRARED
-from neurogen_ros.plants.khepera.infrared import gap_at
-from neurogen_ros.plants.khepera.kinematics import Odometry, Pose, twist_of, wheels_of
-from neurogen_ros.tasks.base import Trials
+from neurogen_ros.formats.profile import read_profile
+from neurogen_ros.formats.shipped import shipped
+from neurogen_ros.plants.kinematics import Odometry, Pose, twist_of, wheels_of
+from neurogen_ros.tasks.trials import Trials
 
 pytestmark = pytest.mark.kernels
 
 RADIUS = 0.0275
+PROFILE = read_profile(shipped("robot")["khepera1"])
+INFRARED = PROFILE.names
 
 
 def drive(network, world, steps, trials=1, starts="fixed", **khepera):
     simulator = simulator_for("walker", world=world, starts=starts, khepera=QUIET | khepera)
-    return simulator.record(network, Trials("training", 0, trials, steps))[0]
+    return simulator.record(network, Trials("training", 0, trials, steps))[1][0]
 
 
 def test_it_drives_straight_at_eight_millimetres_a_second_for_each_unit():
@@ -74,15 +76,14 @@ POINT = st.tuples(st.floats(0.05, 0.75), st.floats(0.05, 0.55))
 )
 def test_no_robot_ever_enters_or_crosses_a_wall(walls, discs, max_speed, seed):
     world = box(1.2, 0.6, walls=walls, discs=[{"centre": c, "radius": r} for c, r in discs])
-    simulator = simulator_for(
+    problem = problem_for(
         "walker", world=world, seed=seed, khepera={"max_speed": max_speed, "motor_noise": 0.2},
         layered={"initial_weight": 10}, held_out={"world": world},
     )  # fmt: skip
-    task = simulator.task
-    encoding = make_encoding(task.experiment, task.inputs, task.ports)
+    simulator, encoding = problem.evaluator.simulator, problem.encoding
     networks, _ = encoding.decode(encoding.random(8, np.random.default_rng(seed))).pruned()
     lines = shapely.MultiLineString(world["walls"])
-    for trials in simulator.record(networks, Trials("training", 0, 4, 150)):
+    for trials in simulator.record(networks, Trials("training", 0, 4, 150))[1]:
         for trajectory in trials:
             path = shapely.LineString(path_of(trajectory))  # the whole of every step
             assert path.distance(lines) > RADIUS - 1e-6
@@ -146,7 +147,7 @@ def test_noise_in_the_dark_is_the_real_robots():
 @pytest.mark.parametrize("world", ["maze", "boulders", "baffles", "pillars"])
 def test_a_reading_is_of_the_nearest_obstacle_in_the_beam_as_shapely_finds_it(world):
     task = simulator_for("walker", world=world).task
-    arena, profile, rng = task.khepera.arenas[0], task.khepera.profile, np.random.default_rng(0)
+    arena, profile, rng = task.plant.arenas[0], task.plant.profile, np.random.default_rng(0)
     obstacles = shapely.MultiLineString([line.tolist() for line in arena.outlines])
     points = rng.uniform(arena.bounds[:2], arena.bounds[2:], (1500, 2))
     points = points[shapely.contains_xy(arena.reachable, points)]
@@ -166,7 +167,7 @@ def test_a_reading_is_of_the_nearest_obstacle_in_the_beam_as_shapely_finds_it(wo
             assert reading == pytest.approx(min(1023, sensor.baseline + max(0, light)), abs=0.6)
             if 50 < reading < 1023:
                 graded += 1
-                assert gap_at(sensor, reading) == pytest.approx(gap, abs=1e-4)
+                assert sensor.gap_at(reading) == pytest.approx(gap, abs=1e-4)
     assert graded > 30
 
 
@@ -200,10 +201,10 @@ def test_odometry_from_the_commands_retraces_the_simulated_path():
 
 @given(st.integers(-40, 40), st.integers(-40, 40))
 def test_wheel_speeds_survive_the_trip_through_a_twist(left, right):
-    assert wheels_of(*twist_of(left, right, 0.053), 0.053, 40) == (left, right)
+    assert wheels_of(*twist_of(left, right, PROFILE), PROFILE, 40) == (left, right)
 
 
 @given(st.floats(), st.floats())
 def test_any_twist_gives_speeds_within_the_limit(linear, angular):
-    wheels = wheels_of(linear, angular, 0.053, 12)
+    wheels = wheels_of(linear, angular, PROFILE, 12)
     assert max(map(abs, wheels)) <= (12 if math.isfinite(linear) and math.isfinite(angular) else 0)

@@ -11,7 +11,7 @@ from PIL import Image
 import neurogen_ros
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.world_files import read_world
-from neurogen_ros.plants.khepera.arena import Arena
+from neurogen_ros.plants.arena import Arena
 from neurogen_ros.settings.loading import load_settings
 
 FREE, UNKNOWN, OCCUPIED = 254, 205, 0

@@ -9,13 +9,12 @@ from hypothesis import strategies as st
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.controller import Controller
-from neurogen_ros.plants import cartpole
-from neurogen_ros.plants.khepera import body
-from neurogen_ros.settings.sections import KheperaSettings
+from neurogen_ros.settings.loading import load_settings
+from neurogen_ros.settings.parts import make_task
 
 pytestmark = pytest.mark.kernels
 
-CART, ROBOT = cartpole.ports(1), body.ports(KheperaSettings())
+CART, ROBOT = (make_task(load_settings(name, {})).ports for name in ("cartpole", "michel_maze"))
 FUNCTIONS = {
     "clip_unit": lambda total: min(1, max(0, total)),
     "clip_signed": lambda total: min(1, max(-1, total)),

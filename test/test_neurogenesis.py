@@ -6,11 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
-from neurogen_ros.encodings import make_encoding
 from neurogen_ros.encodings.neurogenesis import chromosome, growth, space
+from neurogen_ros.encodings.neurogenesis.options import GrowthOptions
 from neurogen_ros.settings.loading import load_settings
-from neurogen_ros.settings.sections import GrowthSettings
-from neurogen_ros.tasks import make_task
+from neurogen_ros.settings.parts import make_encoding, make_task
 
 pytestmark = pytest.mark.kernels
 
@@ -21,7 +20,7 @@ WEIGHTS = (1.0, -1.0, 0.1, -0.1, 10.0, -10.0, 0.8, -0.8)  # section 7.3.1
 def encoding_for(experiment="michel_cartpole", **keys):
     settings = load_settings(experiment, keys)
     task = make_task(settings)
-    return make_encoding(settings, task.inputs, task.ports)
+    return make_encoding(settings, task)
 
 
 def genes_of(*genes):
@@ -213,7 +212,7 @@ def test_any_chromosome_grows_a_valid_network_within_the_caps(genes, daughters):
 
 def test_the_longest_chromosome_with_the_highest_ids_grows():
     rng = np.random.default_rng(0)
-    genes = chromosome.genes_from(rng.random((1000, 4)), chromosome.MAX_PROTEINS, GrowthSettings())
+    genes = chromosome.genes_from(rng.random((1000, 4)), chromosome.MAX_PROTEINS, GrowthOptions())
     genes[:, chromosome.ID] %= 8
     encoding = encoding_for(
         "michel_maze", growth={"max_cells": 256, "max_axons": 8192, "steps": 200}
@@ -222,7 +221,7 @@ def test_the_longest_chromosome_with_the_highest_ids_grows():
 
 
 def mutated(genes, **rates):
-    settings = GrowthSettings(**{"mutation": 0, "addition": 0, "deletion": 0} | rates)
+    settings = GrowthOptions(**{"mutation": 0, "addition": 0, "deletion": 0} | rates)
     return chromosome.mutated([genes] * 200, settings, 3, np.random.default_rng(1))
 
 

@@ -50,7 +50,7 @@ def test_the_contract(plant, probe, namespace):
             topics.WORLD,
             topics.EPISODE,
             topics.DIAGNOSTICS,
-            topics.RANGES[2],
+            topics.range_topic("ir2"),
         )
     }
     commands = probe.speaker(CMD_VEL)

@@ -63,7 +63,7 @@ def test_a_falling_pole_is_not_solved_by_the_target_of_fewer_trials():
 def test_a_cost_of_links_survives_other_trials_but_not_another_measure():
     assert load_settings("cartpole", {"trials": "8"}).link_cost == -300
     assert load_settings("cartpole", {"task": "double_pole"}).link_cost == 0
-    assert load_settings("cartpole", {}, own_fitness=True).link_cost == 0
+    assert load_settings("cartpole", {}, fitness=len).link_cost == 0
 
 
 def test_a_target_never_passes_between_the_tasks_fitness_and_the_users():
@@ -74,7 +74,7 @@ def test_a_target_never_passes_between_the_tasks_fitness_and_the_users():
     assert not neurogen_ros.evolve("michel_cartpole", fitness=large, **keys).summary["solved"]
     neurogen_ros.evolve("michel_cartpole", fitness=large, target=2e4, out="run", **keys)
     assert resume(fitness=large, generations=13).champion.settings.target == 2e4
-    assert load_settings("run", {}).target is None
+    assert load_settings("run", {"task": "balancing"}).target is None
 
 
 def test_a_studys_variant_drops_a_target_of_other_trials():

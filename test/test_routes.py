@@ -19,8 +19,8 @@ from helpers import (
     network_of,
     neurogen,
     pairs,
+    problem_for,
     pruned,
-    simulator_for,
     wait_until,
 )
 
@@ -29,7 +29,7 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes.messages import topics
 from neurogen_ros.nodes.roles import conductor
 from neurogen_ros.nodes.roles.base import NeurogenNode
-from neurogen_ros.tasks.base import Trials
+from neurogen_ros.tasks.trials import Trials
 
 
 @pytest.fixture
@@ -43,15 +43,19 @@ def conduct(namespace, spawn):
 
     def start(experiment, **keys):
         keys |= {"namespace": namespace, "autostart": False}
-        simulator = simulator_for(experiment, **keys | {"workers": 1})
-        settings = simulator.task.experiment
-        names = "khepera_sim" if settings.on_khepera else "cartpole_sim", "controller"
+        problem = problem_for(experiment, **keys | {"workers": 1})
+        names = problem.task.plant.NODE, "controller"
 
         def start_node(index):
             return spawn(names[index], f"experiment:={experiment}", *pairs(keys))
 
-        nodes.append(Leader(settings, None))
-        return conductor.Conductor(nodes[-1]), simulator, [start_node(0), start_node(1)], start_node
+        nodes.append(Leader(problem.settings, None))
+        return (
+            conductor.Conductor(nodes[-1], problem.task),
+            problem,
+            [start_node(0), start_node(1)],
+            start_node,
+        )
 
     rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)
     yield start
@@ -70,13 +74,13 @@ def conduct(namespace, spawn):
     ],
 )
 def test_every_individual_gets_the_same_measures_by_all_three_routes(conduct, experiment, keys):
-    leader, simulator, _, _ = conduct(experiment, **keys)
-    task, trials = simulator.task, Trials("training", 7, 2, 80)
-    networks = lively_networks(task, 24)
-    local = simulator(networks, trials)
+    leader, problem, _, _ = conduct(experiment, **keys)
+    task, trials = problem.task, Trials("training", 7, 2, 80)
+    networks = lively_networks(problem, 24)
+    local = problem.evaluator.simulator(networks, trials)
     assert len(set(task.fitness(local))) > 3
-    assert np.array_equal(leader.by_service(networks, trials).values, local.values)
-    assert np.array_equal(leader.by_topics(networks, trials).values, local.values)
+    assert np.array_equal(leader.by_service(networks, trials).array, local.array)
+    assert np.array_equal(leader.by_topics(networks, trials).array, local.array)
 
 
 @pytest.mark.parametrize("experiment", ["maze", "michel_cartpole"])
@@ -109,18 +113,18 @@ def test_run_and_score_over_topics_agree_with_the_api(namespace):
 
 
 def test_the_routes_agree_on_parallel_links_that_add_up_past_the_limit_of_one(conduct):
-    leader, simulator, _, _ = conduct("michel_cartpole")
+    leader, problem, _, _ = conduct("michel_cartpole")
     network = pruned(network_of(["theta"], ["force"], [("theta", "force", 600)] * 2))
     trials = Trials("training", 0, 2, 50)
-    local = simulator(network, trials).values
-    assert np.array_equal(leader.by_topics(network, trials).values, local)
-    assert np.array_equal(leader.by_service(network, trials).values, local)
+    local = problem.evaluator.simulator(network, trials).array
+    assert np.array_equal(leader.by_topics(network, trials).array, local)
+    assert np.array_equal(leader.by_service(network, trials).array, local)
 
 
 @pytest.mark.parametrize("victim", [0, 1], ids=["plant", "controller"])
 def test_a_node_restarted_in_mid_episode_never_changes_a_result(conduct, victim, monkeypatch):
     monkeypatch.setattr(conductor, "STALL_TIME", 1.0)
-    leader, simulator, programs, start_node = conduct("maze")
+    leader, problem, programs, start_node = conduct("maze")
     network, trials = neurogen_ros.load("maze").network, Trials("held_out", 0, 1, 2000)
     seen = []
 
@@ -134,8 +138,8 @@ def test_a_node_restarted_in_mid_episode_never_changes_a_result(conduct, victim,
     leader.node.subscription(topics.OBSERVATION, restart_once)
     measures = leader.scored(network, trials, 0, "")
     assert len(seen) > 100
-    expected = simulator(pruned(network), trials)
-    assert list(measures.values()) == expected.values[0, 0].tolist()
+    expected = problem.evaluator.simulator(pruned(network), trials)
+    assert list(measures.values()) == expected.array[0, 0].tolist()
 
 
 @pytest.mark.parametrize("victim", [0, 1], ids=["plant", "controller"])

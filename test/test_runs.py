@@ -215,7 +215,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(spawn):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda c: c.update(format=2), "this release reads format 1"),
+        (lambda c: c.update(format=3), "this release reads formats up to 2"),
         (lambda c: c["settings"].update(plant="hardware"), "plant: a file may not choose this"),
         (lambda c: c["settings"].update(record=True), "record: a champion may not choose this"),
         (lambda c: c["settings"].update(task="os.system"), "task: should be 'maze'"),

@@ -5,26 +5,25 @@ import json
 import numpy as np
 import pytest
 
-from neurogen_ros.encodings import ENCODINGS, make_encoding
-from neurogen_ros.search import SEARCHES, make_search
+from neurogen_ros.encodings import ENCODINGS
+from neurogen_ros.search import SEARCHES
 from neurogen_ros.settings.loading import load_settings
-from neurogen_ros.tasks import make_task
+from neurogen_ros.settings.migration import migrated_search
+from neurogen_ros.settings.parts import make_encoding, make_search, make_task
 
 
 def search_for(experiment="walker", **keys):
     settings = load_settings(experiment, keys)
     task = make_task(settings)
-    return make_search(settings, make_encoding(settings, task.inputs, task.ports))
+    return make_search(settings, make_encoding(settings, task))
 
 
 @pytest.fixture(params=[(s, e) for s in SEARCHES for e in ENCODINGS], ids="-".join)
 def new_search(request):
     name, encoding = request.param
-    keys = {
-        "growth": {"weights": "evolved"},
-        "tuned": {"shaping": 3, "population": 12},
-        "cmaes": {"sigma": 0.3},
-    }
+    keys = {"growth.weights": "evolved"} if encoding == "grown" else {}
+    keys |= {"cmaes.sigma": 0.3} if name in ("cmaes", "tuned") else {}
+    keys |= {"tuned": {"shaping": 3, "population": 12}} if name == "tuned" else {}
     return lambda **more: search_for(search=name, encoding=encoding, population=20, **keys, **more)
 
 
@@ -35,13 +34,13 @@ def advance(search, generations):
     return search
 
 
-def test_it_climbs_and_keeps_its_population_sorted(new_search):
+def test_it_climbs_and_keeps_its_population_sorted(new_search, request):
     gains = []
     for seed in range(1, 11):  # CMA-ES takes another path on each kind of processor
         first, last = advance(new_search(seed=seed), 1), advance(new_search(seed=seed), 40)
         gains.append(last.fitness.mean() - first.fitness.mean())
     # On whole chromosomes it stalls, at a gain of 0.35 with a deviation of 0.13 between seeds.
-    stalls = (last.experiment.search, last.experiment.encoding) == ("cmaes", "grown")
+    stalls = request.node.callspec.id == "cmaes-grown"
     assert np.mean(gains) > (0.2 if stalls else 0.7)
     assert (np.diff(last.fitness) <= 0).all()
     assert len(last.encoding.decode(last.genomes)) == len(last.fitness)
@@ -60,7 +59,7 @@ def test_cmaes_continues_exactly_from_the_fitnesses_that_the_first_release_store
     for fitness in told:
         unbroken.ask()
         unbroken.tell(fitness)
-    resumed.restore({"told": told.tolist()})
+    resumed.restore(migrated_search({"told": told.tolist()}, search_for("explore")))
     assert advance(resumed, 2).state() == advance(unbroken, 2).state()
 
 

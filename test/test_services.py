@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from rclpy.parameter import Parameter
 
 from neurogen_ros.nodes.messages import services
+from neurogen_ros.nodes.messages.replies import Evaluated
 from neurogen_ros.nodes.messages.requests import Evaluate, Load, Reset
-from neurogen_ros.tasks.base import Trials
+from neurogen_ros.tasks.trials import Trials
 
 pytestmark = pytest.mark.kernels
 
@@ -37,12 +38,7 @@ def test_any_request_gets_a_reply(data, model):
     values = data.draw(
         st.lists(st.tuples(st.sampled_from([*model.model_fields, "", "x"]), VALUE), max_size=4)
     )
-    assert (
-        reply_to(
-            values, model, lambda r: {"links": len(r.parsed().links)} if model is Load else {}
-        )["format"]
-        == 1
-    )
+    assert reply_to(values, model, lambda r: r.parsed() if model is Load else None)["format"] == 1
 
 
 @pytest.fixture(scope="module")
@@ -67,12 +63,12 @@ def test_any_batch_is_run_or_refused(simulator, links, bounds):
     request = services.encode_request(Evaluate.of(network, TRIALS, "").model_copy(update=arrays))
 
     def run(values):
-        return {"finite": bool(np.isfinite(simulator(*values.unpack(TRIALS)).values).all())}
+        return Evaluated.of(simulator(*values.unpack(TRIALS)))
 
     reply = json.loads(
         services.respond(request, services.Service.Response(), Evaluate, run).result.reason
     )
-    assert reply.get("finite") or reply["error"]
+    assert reply.get("error") or np.isfinite(Evaluated(**reply).outcomes(TRIALS).array).all()
 
 
 def test_a_batch_survives_the_trip_exactly():

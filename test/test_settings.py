@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import parse_yaml, read_json
 from neurogen_ros.formats.shipped import shipped
-from neurogen_ros.settings.loading import load_settings, parse_pairs
+from neurogen_ros.settings.layers import parse_pairs
+from neurogen_ros.settings.loading import load_settings
 from neurogen_ros.settings.study import load_study
 
 CLEAN = "task: maze\nworld: square\nfresh_trials: true\nlearning:\n  rate: 0.001\n  bound: 1.0\n"
@@ -78,7 +79,7 @@ def test_paths_may_have_accents_and_spaces_and_are_relative_to_the_file(monkeypa
         ("target: .nan", "mine.yaml:1: target: should be a valid number"),
         ("target: NaN", "mine.yaml:1: target: should be a finite number"),
         ("seed: 1\nworld: [square, rect", r"mine.yaml:\d: not valid YAML"),
-        ("format: 2\nnovel: 1", "mine.yaml:1: format: this release reads format 1, not '2'"),
+        ("format: 3\nnovel: 1", "mine.yaml:1: format: this release reads formats up to 2, not '3'"),
         ("search: cames", "the nearest is cmaes"),
         (
             "world: sqare",
@@ -142,7 +143,9 @@ def test_any_text_is_parsed_or_refused(text):
 
 
 def test_typed_keys_win_and_are_parsed_by_the_schema():
-    typed = parse_pairs(["out:=2027-01-02", "cartpole.period:=2e-3", "target:=null", "speed:=1"])
+    typed = parse_pairs(
+        ["out:=2027-01-02", "cartpole.period:=2e-3", "target:=null", "link_cost:=1"]
+    )
     settings = load_settings("michel_cartpole", typed)
     assert (settings.out, settings.cartpole.period, settings.target) == ("2027-01-02", 0.002, None)
     assert settings.cartpole.threshold == 0.1
@@ -164,7 +167,7 @@ def test_typed_keys_win_and_are_parsed_by_the_schema():
         ({"namespace": "my robot"}, "^namespace: "),
         ({"growth": "3"}, "^growth: "),
         ({"seed.x": "3"}, "^seed"),
-        ({"task": "balancing", "world": "maze"}, "runs on a cart-pole"),
+        ({"task": "balancing", "world": "maze"}, "is not a robot in a world"),
     ],
 )
 def test_keys_that_do_not_go_together_are_refused(typed, message):

@@ -53,7 +53,8 @@ def test_nodes_run_with_no_home(home, namespace, spawn):
 @pytest.mark.parametrize("route", ["local", "service"])
 @pytest.mark.parametrize("streams", ["<&- >&- 2>&-", "2>&1 | true", "| true"])
 def test_a_run_that_nobody_hears_still_ends_with_its_champion(route, streams, namespace):
-    keys = pairs(TINY | {"evaluation": route, "namespace": namespace, "out": "run"})
+    nodes = {"evaluation": route, "namespace": namespace} if route == "service" else {}
+    keys = pairs(TINY | nodes | {"out": "run"})
     command = f"{NEUROGEN} evolve walker {' '.join(keys)} {streams}"
     done = subprocess.run(command, shell=True, capture_output=True, text=True, timeout=PATIENCE)
     assert done.returncode == 0

@@ -2,40 +2,45 @@ import math
 
 import numpy as np
 import pytest
-from helpers import QUIET, box, lively_networks, simulator_for, steady_driver
+from helpers import QUIET, box, lively_networks, problem_for, simulator_for, steady_driver
 
 import neurogen_ros
 from neurogen_ros.network.controller import Controller
 from neurogen_ros.tasks import TASKS
-from neurogen_ros.tasks.base import Trials
 from neurogen_ros.tasks.live import LiveEpisode
+from neurogen_ros.tasks.trials import Trials
 
 pytestmark = pytest.mark.kernels
 
 TRIALS = Trials("training", 3, 5, 150)
 
 
-@pytest.fixture(params=TASKS)
-def simulator(request):
-    return simulator_for("maze", task=request.param, activation="clip_signed")
+@pytest.fixture(params=[*TASKS, "avoid"])
+def problem(request):
+    return problem_for("maze", task=request.param, activation="clip_signed")
 
 
-def test_a_result_depends_neither_on_the_batch_nor_on_the_workers(simulator):
-    networks = lively_networks(simulator.task, 60)
-    together = simulator(networks, TRIALS).values
+@pytest.fixture
+def simulator(problem):
+    return problem.evaluator.simulator
+
+
+def test_a_result_depends_neither_on_the_batch_nor_on_the_workers(problem, simulator):
+    networks = lively_networks(problem, 60)
+    together = simulator(networks, TRIALS).array
     assert len(np.unique(together, axis=0)) > 5
     order = np.random.default_rng(0).permutation(60)
-    shared = simulator_for("maze", 3, task=simulator.task.experiment.task, activation="clip_signed")
-    assert np.array_equal(shared(networks.take(order), TRIALS).values, together[order])
+    shared = simulator_for("maze", workers=3, task=problem.settings.task, activation="clip_signed")
+    assert np.array_equal(shared(networks.take(order), TRIALS).array, together[order])
     for index in range(0, 60, 7):
         assert np.array_equal(
-            simulator(networks.take(np.array([index])), TRIALS).values[0], together[index]
+            simulator(networks.take(np.array([index])), TRIALS).array[0], together[index]
         )
 
 
-def test_a_live_episode_equals_a_batch_episode(simulator):
-    task, networks = simulator.task, lively_networks(simulator.task, 12)
-    live, expected = LiveEpisode(task), simulator(networks, TRIALS).values
+def test_a_live_episode_equals_a_batch_episode(problem, simulator):
+    task, networks = simulator.task, lively_networks(problem, 12)
+    live, expected = LiveEpisode(task), simulator(networks, TRIALS).array
     for index in range(12):
         trial = index % TRIALS.count
         controller = Controller(networks.network(index), task.ports)
@@ -56,8 +61,8 @@ def test_sets_of_trials_differ_and_more_trials_only_add_to_the_end(simulator):
     assert len({start for purpose, number in sets for start in starts(purpose, number, 9)}) == 36
 
 
-def test_fitness_and_figures_are_finite_and_one_for_each_network(simulator):
-    outcomes = simulator(lively_networks(simulator.task, 20), TRIALS)
+def test_fitness_and_figures_are_finite_and_one_for_each_network(problem, simulator):
+    outcomes = simulator(lively_networks(problem, 20), TRIALS)
     for values in simulator.task.fitness(outcomes), *simulator.task.figures(outcomes).values():
         assert values.shape == (20,)
         assert np.isfinite(values).all()

@@ -12,8 +12,8 @@ from neurogen_ros.formats.profile import read_profile
 from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.formats.world import World
 from neurogen_ros.formats.world_files import read_world
-from neurogen_ros.plants.khepera.arena import Arena
-from neurogen_ros.tasks.base import Trials
+from neurogen_ros.plants.arena import Arena
+from neurogen_ros.tasks.trials import Trials
 
 pytestmark = pytest.mark.kernels
 
@@ -72,7 +72,7 @@ def test_a_wall_of_no_length_is_solid(dot):
     simulator = simulator_for(
         "walker", world=box(1, 0.4, (0.1, 0.2, 0), walls=[dot]), starts="fixed", khepera=QUIET
     )
-    [[trajectory]] = simulator.record(steady_driver(1, 1), Trials("training", 0, 1, 100))
+    _, [[trajectory]] = simulator.record(steady_driver(1, 1), Trials("training", 0, 1, 100))
     assert trajectory["x"].max() == pytest.approx(0.5 - RADIUS - 0.005, abs=0.005)
     assert trajectory["contact"][-1] == 1
 

@@ -5,24 +5,23 @@ from pathlib import Path
 import numpy as np
 
 import neurogen_ros
-from neurogen_ros.encodings import make_encoding
 from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.formats.world_files import read_world
-from neurogen_ros.plants.khepera.arena import Arena
+from neurogen_ros.plants.arena import Arena
 from neurogen_ros.report import trajectories
 from neurogen_ros.report.growth_film import growth_frames
-from neurogen_ros.tasks import make_task
+from neurogen_ros.settings.parts import make_encoding, make_task
 
 HERE = Path(__file__).parent
 
 champion = neurogen_ros.load("maze", steps=1500)
 task = make_task(champion.settings)
-encoding = make_encoding(champion.settings, task.inputs, task.ports)
+encoding = make_encoding(champion.settings, task)
 first, *rest = (image for image, _ in growth_frames(encoding, encoding.parse(champion.genome)))
 durations = [250] * len(rest) + [2500]
 first.save(HERE / "growth.gif", save_all=True, append_images=rest, duration=durations, loop=0)
 
-lap = trajectories.champion_picture(champion, [("held_out", 1)])
+lap, _ = trajectories.champion_picture(champion, {"held_out": 1})
 lap.savefig(HERE / "maze.png", dpi=150, bbox_inches="tight")
 
 paths = []

@@ -8,6 +8,7 @@ from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import (
     Lanes,
     Operand,
+    absolute,
     first_lane,
     fma,
     from_bits,
@@ -21,6 +22,7 @@ from neurogen_ros.compiled.lanes import (
 # Taylor coefficients, highest power first.
 _SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(5, -1, -1))
 _COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(5, -1, -1))
+_ARCTANGENT = tuple((-1) ** n / (2 * n + 1) for n in range(7, -1, -1))
 _POWER_OF_TWO = tuple(math.log(2) ** n / math.factorial(n) for n in range(6, -1, -1))
 
 _BYTE_DEVIATION = math.sqrt((256**2 - 1) / 6)  # of the difference of two random bytes
@@ -76,6 +78,18 @@ def sin_cos(angle: Lanes) -> tuple[Lanes, Lanes]:
     """Return the sine and cosine, within 6e-7, of an angle of at most a right angle."""
     square = angle * angle
     return angle * _polynomial(_SINE, square), _polynomial(_COSINE, square)
+
+
+@inlined
+def angle_of(cos: Lanes, sin: Lanes) -> Lanes:
+    """Return the angle of a unit vector, from -pi to pi and within 1e-6."""
+    across, along = absolute(sin), absolute(cos)
+    # The tangent of half the angle to the nearest axis is small enough for a short series.
+    tangent = minimum(across, along) / (maximum(across, along) + 1.0)
+    angle = tangent * _polynomial(_ARCTANGENT, tangent * tangent) * 2.0
+    angle = where(across > along, -angle + math.pi / 2, angle)
+    angle = where(cos < 0.0, -angle + math.pi, angle)
+    return where(sin < 0.0, -angle, angle)
 
 
 @inlined

@@ -14,28 +14,31 @@ from typing import Any
 
 import numba
 import platformdirs
-from numba.core import caching, event
+from numba.core import caching
 
 import neurogen_ros.compiled.lowering  # noqa: F401  (it teaches numba the lanes)
 
 # Every package that defines a kernel, or a constant that one could use.
-_KERNEL_PACKAGES = ("formats", "settings", "compiled", "network", "encodings", "plants", "tasks")
+KERNEL_PACKAGES = ("formats", "compiled", "network", "encodings", "plants", "tasks")
 
 # Kernels never allocate, so they do without reference counts, which would dominate short calls.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-def dispatcher(function: Callable[..., Any], *, on_disk: bool = False, **options: Any) -> Any:
+def dispatcher(
+    function: Callable[..., Any], *, on_disk: bool = False, quick: bool = False, **options: Any
+) -> Any:
     """Return numba's version of a function, which compiles when it is first called.
 
     On disk a function goes by its qualified name, so each that a factory makes needs its own.
+    Compiling one for the disk is announced, unless it is ``quick``.
     """
     compiled = numba.njit(**_OPTIONS | options)(function)
     if on_disk:
         users_folder = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = cache_folder()  # a cache reads this as it is made
         try:
-            compiled._cache = _DispensableCache(function)
+            compiled._cache = _DispensableCache(function, quick=quick)
         finally:
             numba.config.CACHE_DIR = users_folder
     return compiled
@@ -48,7 +51,7 @@ def cache_folder() -> str:
     numba notices a change only in a kernel's own file, not in the files of what it calls.
     """
     digest = hashlib.sha256(f"{numba.config.BOUNDSCHECK}".encode())
-    for package in _KERNEL_PACKAGES:
+    for package in KERNEL_PACKAGES:
         for path in sorted((Path(__file__).parents[1] / package).rglob("*.py")):
             digest.update(path.read_bytes())
     root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("neurogen_ros")
@@ -65,17 +68,24 @@ def cache_folder() -> str:
 class _DispensableCache(caching.FunctionCache):
     """A cache whose damaged file or full disk costs only a compilation."""
 
+    def __init__(self, function: Callable[..., Any], *, quick: bool) -> None:
+        super().__init__(function)
+        self._quick = quick
+
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         # numba would add a pickle of the closure, which differs in each process.
         return signature, codegen.magic_tuple()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            return super().load_overload(signature, context)
+            loaded = super().load_overload(signature, context)
         except Exception:  # unpickling has many errors for a file that is cut short
+            loaded = None
             with contextlib.suppress(OSError):
                 self.flush()
-            return None
+        if loaded is None and not self._quick:
+            _announce_compiling()
+        return loaded
 
     def save_overload(self, signature: Any, result: Any) -> None:
         try:
@@ -91,21 +101,8 @@ def _report_unsaved(reason: str) -> None:
     )
 
 
-class _Announcer(event.Listener):
-    """Explains the pause when the first of our kernels is compiled rather than loaded."""
-
-    announced = False
-
-    def on_start(self, started: event.Event) -> None:
-        ours = started.data["dispatcher"].py_func.__module__.startswith("neurogen_ros")
-        if ours and not self.announced:
-            self.announced = True
-            logging.getLogger(__name__).info(
-                "Compiling kernels, which takes up to half a minute; later starts reuse them."
-            )
-
-    def on_end(self, ended: event.Event) -> None:
-        """Nothing follows a compilation."""
-
-
-event.register("numba:compile", _Announcer())
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger(__name__).info(
+        "Compiling kernels, which takes up to half a minute; later starts reuse them."
+    )

@@ -151,3 +151,13 @@ def store_doubles(row: Rows, floats: Lanes) -> None:
 def load_doubles(row: Rows) -> Lanes:
     """Return a float64 array of shape [WIDTH], rounded to floats."""
     only_in_kernels()
+
+
+def copy_doubles(row: Rows, source: Rows) -> None:
+    """Copy one float64 array of shape [WIDTH] to another."""
+    only_in_kernels()
+
+
+def fails_at(address: int, table: Rows) -> bool:
+    """Call a compiled ``function(float64[::1])`` on an array. Return whether it raised."""
+    only_in_kernels()

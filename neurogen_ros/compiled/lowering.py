@@ -220,3 +220,36 @@ def _load_doubles(row: types.Array) -> tuple[Any, _Emit] | None:
         return builder.fptrunc(doubles, _FLOATS.vector)
 
     return (_FLOATS, emit) if row == types.float64[::1] else None
+
+
+@defines(lanes.copy_doubles)
+def _copy_doubles(row: types.Array, source: types.Array) -> tuple[Any, _Emit] | None:
+    def emit(context: Any, builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
+        to, origin = (_doubles_at(context, builder, row, value) for value in values)
+        builder.store(builder.load(origin, align=8), to, 8)
+        return context.get_dummy_value()
+
+    return (types.none, emit) if row == source == types.float64[::1] else None
+
+
+@defines(lanes.fails_at)
+def _fails_at(_: types.Integer, table: types.Array) -> tuple[Any, _Emit] | None:
+    flat = types.float64[::1]
+
+    def emit(context: Any, builder: ir.IRBuilder, address: ir.Value, value: ir.Value) -> ir.Value:
+        source, view = (
+            context.make_array(table)(context, builder, value),
+            context.make_array(flat)(context, builder),
+        )
+        populate_array(
+            view, source.data, [source.nitems], [source.itemsize], source.itemsize, meminfo=None
+        )
+        kind = context.call_conv.get_function_type(types.none, [flat])
+        function = builder.inttoptr(address, kind.as_pointer())
+        arguments = [view._getvalue()]
+        status, _ = context.call_conv.call_function(
+            builder, function, types.none, [flat], arguments
+        )
+        return status.is_error
+
+    return (types.boolean, emit) if table.layout == "C" and table.dtype == types.float64 else None

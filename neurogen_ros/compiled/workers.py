@@ -1,18 +1,29 @@
 """Share a list of independent items among threads. Kernels release the interpreter's lock."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+import functools
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+
+import numpy as np
+
+HALT = np.zeros(1, np.uint8)  # while this is set, the loops of users' compiled code give up
 
 
 class Workers:
-    """A fixed number of workers, of which the calling thread is the first."""
+    """A fixed number of workers, of which the calling thread is usually the first."""
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self._helpers = ThreadPoolExecutor(max(count - 1, 1), "neurogen")
+        self._threads = ThreadPoolExecutor(count, "neurogen")
 
     def share(
-        self, work: Callable[[int, range], None], items: int, *, least: int, most: int
+        self,
+        work: Callable[[int, range], None],
+        items: int,
+        *,
+        least: int,
+        most: int,
+        attended: bool = False,
     ) -> None:
         """Call ``work(worker, indices)`` until each index below ``items`` has been given once.
 
@@ -21,14 +32,30 @@ class Workers:
             items: How many there are.
             least: Fewer items than this are not worth waking a thread for.
             most: The most items in one call, so that Ctrl-C is heard between calls.
+            attended: As for ``run``.
         """
         busy = max(1, min(self.count, items // least))
         for first in range(0, items, busy * most):
             last = min(items, first + busy * most)
-            helping = [
-                self._helpers.submit(work, worker, range(first + worker, last, busy))
-                for worker in range(1, busy)
-            ]
-            work(0, range(first, last, busy))
-            for helper in helping:
-                helper.result()
+            shares = [range(first + worker, last, busy) for worker in range(busy)]
+            self.run(
+                [functools.partial(work, *own) for own in enumerate(shares)], attended=attended
+            )
+
+    def run(self, calls: Sequence[Callable[[], None]], *, attended: bool = False) -> None:
+        """Make some calls at once, and leave none running.
+
+        Python hears Ctrl-C only between kernels. If they are ``attended``, this thread makes none
+        itself, and so can halt them.
+        """
+        handed_over = [self._threads.submit(call) for call in calls[0 if attended else 1 :]]
+        try:
+            if not attended:
+                calls[0]()
+            for future in handed_over:
+                future.result()
+        except BaseException:
+            HALT[0] = attended
+            wait(handed_over)
+            HALT[0] = False
+            raise

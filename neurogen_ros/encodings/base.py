@@ -1,32 +1,94 @@
 """What an encoding is: random genomes, their variation, and their decoding into networks."""
 
+import base64
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, TypeAlias
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from neurogen_ros.network.batch import Batch, Frame
+from neurogen_ros.network.network import MAX_SWEEPS, Activation
+from neurogen_ros.network.ports import Ports
+from neurogen_ros.network.wiring import BIAS, CLOCKS
+from neurogen_ros.options import DECODING, Need, Options, Part, option
 
 Genome: TypeAlias = NDArray[Any]
-Genomes: TypeAlias = Sequence[Genome]
+Genomes: TypeAlias = Sequence[Genome] | NDArray[Any]  # an array is [genome, ...]
+
+INNER_LINKS = Need("every link runs from an input to an output, so one update does all")
 
 
-class Encoding(ABC):
-    """Every method takes a whole generation, so that none loops in Python over genes.
+class NetworkOptions(Options):
+    """The keys that every encoding takes."""
+
+    NEEDS = (DECODING,)
+
+    activation: Activation = option("clip_unit", "The transfer function.")
+    sweeps: int | None = option(
+        None,
+        "Network updates a step (default: 1, or one a layer).",
+        INNER_LINKS,
+        ge=1,
+        le=MAX_SWEEPS,
+    )
+    bias: bool = option(True, "Give the network an input that is always 1.")
+    clocks: bool = option(False, "Give the network Walker's two clocks as inputs.")
+
+    def inputs(self, ports: Ports) -> tuple[str, ...]:
+        """Return the names of an evolved network's inputs."""
+        names = [name for name in ports.observations if name not in ports.withheld]
+        if self.clocks:
+            names += CLOCKS
+        if self.bias:
+            names.append(BIAS)
+        return tuple(names)
+
+
+def packed(array: NDArray[Any]) -> str:
+    """Return an array as base64, which is exact, and far quicker to store than its numbers."""
+    return base64.b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes()).decode()
+
+
+def unpacked(text: str, dtype: DTypeLike) -> NDArray[Any]:
+    """Return the numbers that were packed, as a flat array."""
+    return np.frombuffer(base64.b64decode(text), np.dtype(dtype).newbyteorder("<")).astype(dtype)
+
+
+class Encoding(Part, ABC):
+    """Made as ``Encoding(ports, *options)``.
+
+    Every method takes a whole generation, so that none loops in Python over genes.
 
     Attributes:
         frame: What all of its networks share.
         dimension: The length of the vectors that ``from_vectors`` takes.
-        most_weights: The most numbers that ``weights`` can return.
-        worth_a_thread: How many genomes take long enough to decode to be shared out.
+        most_weights: The most numbers that ``weights`` can return; 0 if they have no effect.
+        gene: The type of one entry of a genome, which may be a row of numbers.
+        GENES: What a report calls those entries.
+        WORTH_A_THREAD: How many genomes take long enough to decode to be shared out.
     """
+
+    GENES: ClassVar = "genes"
+    WORTH_A_THREAD: ClassVar = 1_000_000
 
     frame: Frame
     dimension: int
     most_weights: int
-    worth_a_thread = 1_000_000
+    gene: np.dtype[Any]
+
+    def unpack(self, text: str) -> Genome:
+        """Return the genome that ``packed`` was given. This raises what ``parse`` does."""
+        return self.parse(unpacked(text, self.gene.base).reshape(-1, *self.gene.shape))
+
+    def adopt(self, genomes: Genomes, source: Self) -> list[Genome]:
+        """Return the genomes of another experiment's encoding as this one's.
+
+        Raises:
+            ValueError: if they cannot be carried over.
+        """
+        return [self.parse(genome) for genome in genomes]
 
     @abstractmethod
     def random(self, count: int, rng: np.random.Generator) -> list[Genome]:
@@ -37,7 +99,7 @@ class Encoding(ABC):
         """Return a child of each parent. With no mates, reproduction is asexual."""
 
     @abstractmethod
-    def from_vectors(self, vectors: NDArray[np.float64]) -> list[Genome]:
+    def from_vectors(self, vectors: NDArray[np.float64]) -> Genomes:
         """Read [genome, dimension] real numbers as genomes, for searches that work on those."""
 
     @abstractmethod
@@ -45,7 +107,7 @@ class Encoding(ABC):
         """Return at least one number: those that set a genome's weights but not its shape."""
 
     @abstractmethod
-    def with_weights(self, genome: Genome, vectors: NDArray[np.float64]) -> list[Genome]:
+    def with_weights(self, genome: Genome, vectors: NDArray[np.float64]) -> Genomes:
         """Return a copy of a genome for each row of such numbers."""
 
     @abstractmethod

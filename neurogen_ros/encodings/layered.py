@@ -1,30 +1,61 @@
 """Networks of a fixed shape, whose genome is their weights (Walker and Miglino, section 3)."""
 
+from collections.abc import Set
+from typing import Literal, Self
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neurogen_ros.encodings.base import Encoding, Genome, Genomes
+from neurogen_ros.encodings.base import INNER_LINKS, Encoding, Genome, Genomes, NetworkOptions
 from neurogen_ros.network.batch import FIXED, LINK, Batch, Frame
-from neurogen_ros.network.wiring import BIAS, Ports
-from neurogen_ros.settings.schema import Experiment
+from neurogen_ros.network.network import MAX_WEIGHT, Learning
+from neurogen_ros.network.ports import Ports
+from neurogen_ros.network.wiring import BIAS
+from neurogen_ros.options import DECODING, MUTATION, Need, Options, Share, option
 
 _MIDDLE_BYTE = 127.5
+_HIDDEN_LAYER = Need("layered.hidden is 0")
+
+
+class LayeredOptions(Options):
+    """The section ``layered``."""
+
+    SECTION = "layered"
+    NEEDS = (DECODING,)
+
+    hidden: int = option(0, "Hidden neurons, in one layer with no bias.", ge=0, le=64)
+    recurrent: bool = option(
+        False, "Link the hidden neurons (with none, the outputs) to one another."
+    )
+    shortcuts: bool = option(
+        False, "Also link inputs to outputs past a hidden layer.", _HIDDEN_LAYER
+    )
+    genome: Literal["bytes", "floats"] = option("bytes", "How a weight is stored.")
+    max_weight: float = option(10.0, "Largest size of a weight.", gt=0, le=MAX_WEIGHT)
+    initial_weight: float = option(
+        1.0, "Largest size of a weight in a random genome.", MUTATION, gt=0, le=MAX_WEIGHT
+    )
+    mutation: Share = option(0.04, "Chance that each bit flips, or each float moves.", MUTATION)
 
 
 class Layered(Encoding):
     """A perceptron, or one hidden layer. Weights are in order of target, then source."""
 
-    def __init__(self, experiment: Experiment, inputs: tuple[str, ...], ports: Ports) -> None:
-        self._settings = settings = experiment.layered
-        sweeps = experiment.sweeps or (2 if settings.hidden else 1)
-        self.frame = Frame(inputs, ports.signed, experiment.activation, sweeps, experiment.learning)
+    OPTIONS = (NetworkOptions, LayeredOptions)
+    GENES = "weights"
+
+    def __init__(self, ports: Ports, network: NetworkOptions, options: LayeredOptions) -> None:
+        self._options, inputs = options, network.inputs(ports)
+        sweeps = network.sweeps or (2 if options.hidden else 1)
+        self.frame = Frame(inputs, ports.signed, network.activation, sweeps, Learning())
+        self.gene = np.dtype(np.uint8 if options.genome == "bytes" else np.float32)
         senses = [index for index, name in enumerate(inputs) if name != BIAS]
         bias = [index for index, name in enumerate(inputs) if name == BIAS]
         outputs = list(range(len(inputs), self.frame.terminals))
-        hidden = list(range(self.frame.terminals, self.frame.terminals + settings.hidden))
-        to_outputs = (senses if settings.shortcuts or not hidden else []) + bias + hidden
-        to_outputs += outputs if settings.recurrent and not hidden else []
-        to_hidden = senses + (hidden if settings.recurrent else [])
+        hidden = list(range(self.frame.terminals, self.frame.terminals + options.hidden))
+        to_outputs = (senses if options.shortcuts or not hidden else []) + bias + hidden
+        to_outputs += outputs if options.recurrent and not hidden else []
+        to_hidden = senses + (hidden if options.recurrent else [])
         self._links = np.array(
             [
                 (target, source, FIXED, 0)
@@ -36,50 +67,73 @@ class Layered(Encoding):
         )
         self.dimension = self.most_weights = len(self._links)
 
+    def provides(self) -> Set[Need]:
+        """Say whether there are links that do not come from an input."""
+        if self._options.hidden:
+            return {_HIDDEN_LAYER, INNER_LINKS}
+        return {INNER_LINKS} if self._options.recurrent else set()
+
     def random(self, count: int, rng: np.random.Generator) -> list[Genome]:
         """Draw weights evenly within ``initial_weight``."""
-        size = self._settings.initial_weight
-        return self.from_vectors(rng.uniform(-size, size, (count, self.dimension)))
+        size = self._options.initial_weight
+        return list(self.from_vectors(rng.uniform(-size, size, (count, self.dimension))))
 
     def vary(self, parents: Genomes, mates: Genomes, rng: np.random.Generator) -> list[Genome]:
         """Flip bits, or move floats by normal steps of ``initial_weight``. Mates play no part."""
-        settings, genomes = self._settings, np.array(parents)
-        if settings.genome == "bytes":
-            flips = rng.random(genomes.size * 8, np.float32) < settings.mutation
+        options, genomes = self._options, np.array(parents)
+        if options.genome == "bytes":
+            flips = rng.random(genomes.size * 8, np.float32) < options.mutation
             return list(genomes ^ np.packbits(flips).reshape(genomes.shape))
-        moved = rng.random(genomes.shape) < settings.mutation
-        steps = rng.normal(0, settings.initial_weight, genomes.shape)
-        return self.from_vectors(genomes + moved * steps)
+        moved = rng.random(genomes.shape) < options.mutation
+        steps = rng.normal(0, options.initial_weight, genomes.shape)
+        return list(self.from_vectors(genomes + moved * steps))
 
-    def from_vectors(self, vectors: NDArray[np.float64]) -> list[Genome]:
+    def from_vectors(self, vectors: NDArray[np.float64]) -> Genomes:
         """Take the numbers as weights, within ``max_weight``."""
-        limit = self._settings.max_weight
+        limit = self._options.max_weight
         weights = np.clip(vectors, -limit, limit)
-        if self._settings.genome == "bytes":
-            return list(np.rint((weights / limit + 1) * _MIDDLE_BYTE).astype(np.uint8))
-        return list(weights.astype(np.float32))
+        if self._options.genome == "bytes":
+            weights = np.rint((weights / limit + 1) * _MIDDLE_BYTE)
+        return weights.astype(self.gene)
 
     def weights(self, genome: Genome) -> NDArray[np.float64]:
         """Return the weights themselves."""
-        if self._settings.genome == "bytes":
-            return (genome / _MIDDLE_BYTE - 1) * self._settings.max_weight
+        if self._options.genome == "bytes":
+            return (genome / _MIDDLE_BYTE - 1) * self._options.max_weight
         return genome.astype(np.float64)
 
-    def with_weights(self, genome: Genome, vectors: NDArray[np.float64]) -> list[Genome]:
+    def with_weights(self, genome: Genome, vectors: NDArray[np.float64]) -> Genomes:
         """Replace the whole genome, which is nothing but weights."""
         return self.from_vectors(vectors)
 
     def decode(self, genomes: Genomes, worker: int = 0) -> Batch:
         """Give every network the same links, with its own weights."""
         links = np.tile(self._links.view(np.uint64), len(genomes)).view(LINK)
-        links["weight"] = self.weights(np.concatenate(genomes))
+        links["weight"] = self.weights(np.ravel(genomes))
         return Batch(self.frame, links, np.arange(len(genomes) + 1) * self.dimension)
 
     def parse(self, stored: ArrayLike) -> Genome:
         """Check the length and the range."""
-        values, as_bytes = np.array(stored, float), self._settings.genome == "bytes"
-        limit = float(np.float32(self._settings.max_weight))
+        values, as_bytes = np.array(stored, float), self._options.genome == "bytes"
+        limit = float(np.float32(self._options.max_weight))
         low, high = (0, 255) if as_bytes else (-limit, limit)
         if values.shape != (self.dimension,) or not ((low <= values) & (values <= high)).all():
             raise ValueError(f"a genome is {self.dimension} numbers from {low:g} to {high:g}")
-        return values.astype(np.uint8 if as_bytes else np.float32)
+        return values.astype(self.gene)
+
+    def adopt(self, genomes: Genomes, source: Self) -> list[Genome]:
+        """Keep each link's weight, by the names of its ends. A new link starts at zero."""
+        places = {ends: place for place, ends in enumerate(self._link_names())}
+        if lost := [ends for ends in source._link_names() if ends not in places]:
+            raise ValueError("this network has no link from {} to {}".format(*lost[0]))
+        weights = source.weights(np.array(genomes))
+        if np.abs(weights).max() > np.float32(self._options.max_weight):
+            raise ValueError("its weights are past layered.max_weight")
+        vectors = np.zeros((len(genomes), self.dimension))
+        vectors[:, [places[ends] for ends in source._link_names()]] = weights
+        return list(self.from_vectors(vectors))
+
+    def _link_names(self) -> list[tuple[str, str]]:
+        hidden = (f"h{number}" for number in range(self._options.hidden))
+        names = (*self.frame.inputs, *self.frame.outputs, *hidden)
+        return [(names[source], names[target]) for target, source, *_ in self._links.tolist()]

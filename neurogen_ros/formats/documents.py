@@ -1,8 +1,9 @@
 """Read YAML and JSON, and turn what is wrong with them into one line that names the place."""
 
 import json
+import math
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -12,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from neurogen_ros.errors import NeurogenError, nearest
 
-FORMAT = 1
+FORMAT = 2
 MAX_FILE_BYTES = 100 * 2**20  # an experiment's worlds at their limit take 85 MB at the most
 MAX_DEPTH = 20
 MAX_VALUES = 1_000_000
@@ -34,6 +35,7 @@ class Document:
     data: dict[str, Any]
     source: str = ""
     places: dict[str, str] = field(default_factory=dict)  # dotted key -> "file:line"
+    format: int = FORMAT
 
     def fault(self, key: str, problem: str) -> NeurogenError:
         """Describe a problem with a dotted key, at the nearest place that is known."""
@@ -42,14 +44,15 @@ class Document:
         place = next((self.places[p] for p in prefixes if p in self.places), self.source)
         return NeurogenError(": ".join(filter(None, (place, key, problem))))
 
-    def validate(self, model: type[ModelT]) -> ModelT:
-        """Build ``model``, or raise a NeurogenError for the first fault."""
+    def validate(self, model: type[ModelT], section: str = "") -> ModelT:
+        """Build ``model``, or raise a NeurogenError for the first fault, under ``section``."""
         try:
             return model.model_validate(self.data)
         except ValidationError as error:
             # A misspelt key is also a missing key; the misspelling is the better message.
             first = min(error.errors(), key=lambda item: item["type"] != "extra_forbidden")
-            raise self.fault(".".join(map(str, first["loc"])), _explain(model, first)) from None
+            key = ".".join(map(str, (section, *first["loc"]))).removeprefix(".")
+            raise self.fault(key, _explain(model, first)) from None
 
 
 def read_bytes(path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -139,11 +142,41 @@ def dump_yaml(data: Mapping[str, Any]) -> str:
     )
 
 
-def nested_models(annotation: Any) -> Iterator[type[BaseModel]]:
+def json_text(data: dict[str, Any], depth: int = 2) -> str:
+    """Return a JSON object of the current format, with one line for each value at ``depth``."""
+
+    def text(value: Any, level: int) -> str:
+        if level == depth or not value or not isinstance(value, dict | list):
+            return json.dumps(value, ensure_ascii=False, allow_nan=False)
+        if isinstance(value, list):
+            ends, items = "[]", [text(item, level + 1) for item in value]
+        else:
+            ends = "{}"
+            items = [f"{text(k, depth)}: {text(v, level + 1)}" for k, v in value.items()]
+        indent = "\n" + "  " * level
+        return f"{ends[0]}{indent}  " + f",{indent}  ".join(items) + f"{indent}{ends[1]}"
+
+    return text({"format": FORMAT, **data}, 0) + "\n"
+
+
+def limits_of(model: type[BaseModel], field: str) -> tuple[float, float]:
+    """Return the least and the greatest number that a field takes."""
+    schema = model.model_json_schema()["properties"][field]
+    least = schema.get("minimum", math.nextafter(schema.get("exclusiveMinimum", 0), math.inf))
+    return least, schema["maximum"]
+
+
+def unknown_key(key: str, keys: Collection[str]) -> str:
+    """Say that a key is not among some, and which of those may be meant."""
+    misplaced = [known for known in keys if known.endswith(f".{key}")]
+    return f"unknown key; the nearest is {misplaced[0] if misplaced else nearest(key, keys)}"
+
+
+def _nested_models(annotation: Any) -> Iterator[type[BaseModel]]:
     """Yield the models that a type annotation mentions."""
     if get_args(annotation):
         for argument in get_args(annotation):
-            yield from nested_models(argument)
+            yield from _nested_models(argument)
     elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
         yield annotation
 
@@ -165,20 +198,21 @@ def _too_large(source: str) -> NeurogenError:
 def _versioned(data: Any, source: str, places: dict[str, str]) -> Document:
     if not isinstance(data, dict):
         raise NeurogenError(f"{source}: empty, or not a mapping of keys to values")
-    document = Document(data, source, places)
     version = data.pop("format", FORMAT)
-    if str(version).removesuffix(".0") != str(FORMAT):
-        raise document.fault(
-            "format", f"this release reads format {FORMAT}, not {version!r}; upgrade neurogen_ros"
+    number = str(version).removesuffix(".0")
+    if number not in map(str, range(1, FORMAT + 1)):
+        problem = (
+            f"this release reads formats up to {FORMAT}, not {version!r}; upgrade neurogen_ros"
         )
-    return document
+        raise Document(data, source, places).fault("format", problem)
+    return Document(data, source, places, int(number))
 
 
 def _keys(model: type[BaseModel], prefix: str = "") -> Iterator[str]:
     for name, info in model.model_fields.items():
         key = prefix + (info.alias or name)
         yield key
-        for inner in nested_models(info.annotation):
+        for inner in _nested_models(info.annotation):
             yield from _keys(inner, key + ".")
 
 
@@ -188,9 +222,7 @@ def _explain(model: type[BaseModel], error: Mapping[str, Any]) -> str:
         key = ".".join(part for part in error["loc"] if isinstance(part, str))
         if isinstance(given, dict) and given:
             key += f".{next(iter(given))}"
-        keys = list(_keys(model))
-        misplaced = [known for known in keys if known.endswith(f".{key}")]
-        return f"unknown key; the nearest is {misplaced[0] if misplaced else nearest(key, keys)}"
+        return unknown_key(key, list(_keys(model)))
     if kind == "missing":
         return "missing"
     if kind == "value_error":

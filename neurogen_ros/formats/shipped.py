@@ -7,13 +7,14 @@ from typing import Literal
 
 from neurogen_ros.errors import NeurogenError, nearest
 
-Kind = Literal["experiment", "study", "robot", "champion", "world"]
+Kind = Literal["experiment", "study", "robot", "champion", "world", "task"]
 
 _PATTERNS: dict[Kind, str] = {
     "experiment": "config/*.yaml",
     "study": "config/studies/*.yaml",
     "robot": "config/robots/*.yaml",
     "champion": "config/champions/*.json",
+    "task": "config/tasks/*.py",
     "world": "worlds/*.yaml",
 }
 

@@ -9,17 +9,18 @@ from numpy.typing import NDArray
 from scipy.optimize import OptimizeResult, least_squares
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.formats.documents import dump_yaml
-from neurogen_ros.formats.profile import MIRRORED, SENSORS, Profile, Sensor
+from neurogen_ros.formats.documents import dump_yaml, limits_of
+from neurogen_ros.formats.profile import Profile, Sensor
 from neurogen_ros.hardware.detached import DetachedDriver
+from neurogen_ros.hardware.protocol import SENSORS, check_profile
 from neurogen_ros.hardware.samples import SAMPLING_SPEED, Samples, read_table, take_samples
 from neurogen_ros.plants.khepera.infrared import FULLY_LIT
 from neurogen_ros.runs.files import write_whole
 from neurogen_ros.settings.tools import Calibration
 
 _FIELDS = tuple(Sensor.model_fields)
-_LOWEST = (-360, -20, 0.001, 0.0001, 0.005)
-_HIGHEST = (360, 500, 100, 0.05, 0.15)
+# A profile's own limits; but while it is fitted, a bearing may pass straight behind.
+_LOWEST, _HIGHEST = np.array([(-360, 360), *(limits_of(Sensor, name) for name in _FIELDS[1:])]).T
 
 _LEAST_SIGNAL = 100  # counts between a sensor's lowest and highest reading
 _WORST_ERROR = 90  # counts, root mean square; a real wall gives 30, and a real lamp 113
@@ -29,6 +30,7 @@ _BETTER_FIT = 0.8  # of the wall's error; real posts come to 0.55 or less, and a
 
 def calibrate(table: Path | None, settings: Calibration) -> str:
     """Write the profile, and return a few lines on how well it fits."""
+    check_profile(settings.robot)
     out = Path(settings.out)
     if out.exists() or not out.parent.is_dir():
         raise NeurogenError(f"out: {out} exists, or its folder does not; choose another name")
@@ -67,12 +69,16 @@ def fit_profile(samples: Samples, base: Profile) -> tuple[Profile, NDArray[np.fl
     noise_dark = _dark_noise(residuals[light == 0])
     # The sensors are mirrored, so a bias that they all share is a slanted start, not the robot.
     bearings = fits[:, 0]
-    bearings -= np.mean(_wrapped(bearings + bearings[list(MIRRORED)])) / 2
+    bearings -= np.mean(_wrapped(bearings + bearings[base.mirrored])) / 2
     fits[:, 0] = _wrapped(bearings)
     fitted = {
         "sensors": [dict(zip(_FIELDS, map(_rounded, fit), strict=True)) for fit in fits],
-        "noise_dark": _rounded(min(noise_dark, 100)) if noise_dark else base.noise_dark,
-        "noise_lit": _rounded(min(jitter.std(), 200)) if len(jitter) > 1 else base.noise_lit,
+        "noise_dark": _rounded(min(noise_dark, limits_of(Profile, "noise_dark")[1]))
+        if noise_dark
+        else base.noise_dark,
+        "noise_lit": _rounded(min(jitter.std(), limits_of(Profile, "noise_lit")[1]))
+        if len(jitter) > 1
+        else base.noise_lit,
     }
     return Profile(**base.model_dump() | fitted), np.sqrt(np.mean(residuals**2, axis=0))
 

@@ -16,7 +16,8 @@ from typing import Any
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.profile import Wheels
-from neurogen_ros.hardware.driver import Driver, Reading, stop_robot
+from neurogen_ros.hardware.back_end import BLIND_LIMIT, Diagnosis, Reading
+from neurogen_ros.hardware.driver import Driver, stop_robot
 from neurogen_ros.hardware.link import Health
 from neurogen_ros.process import run_program
 
@@ -25,14 +26,14 @@ _REPLY_TIME = 10.0  # s; reconnecting takes the longest, at about three
 
 
 class DetachedDriver:
-    """Does what a ``Driver`` does, through the process that holds it.
+    """The serial back end: a ``Driver``, through the process that holds it.
 
     Raises:
         NeurogenError: if the robot cannot be reached, or later if that process dies or hangs.
     """
 
     def __init__(self, port: str, baud: int, max_speed: int, command_timeout: float) -> None:
-        self.health, self.connected = Health(), False
+        self._health, self._connected, self._trouble = Health(), False, 0
         self._address, self._read_at = (port, baud), -math.inf
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
@@ -70,6 +71,17 @@ class DetachedDriver:
         if self._process.wait():
             stop_robot(*self._address)
 
+    def diagnose(self) -> Diagnosis:
+        """Say how the link has fared since this was last asked."""
+        health, earlier = self._health, self._trouble
+        self._trouble = health.missing_replies + health.rejected_replies + health.reboots
+        values = {"port": self._address[0], **dataclasses.asdict(health)}
+        if self.silence > BLIND_LIMIT:
+            return Diagnosis("error", "no readings" if self._connected else "disconnected", values)
+        if self._trouble > earlier:
+            return Diagnosis("warn", "bad replies", values)
+        return Diagnosis("ok", "connected", values)
+
     def _call(self, *request: Any, patience: float = _REPLY_TIME) -> Any:
         requests, replies = self._process.stdin, self._process.stdout
         assert requests
@@ -83,7 +95,7 @@ class DetachedDriver:
         reply = json.loads(line)
         if "error" in reply:
             raise NeurogenError(reply["error"])
-        self.health, self.connected = Health(**reply["health"]), reply["connected"]
+        self._health, self._connected = Health(**reply["health"]), reply["connected"]
         self._read_at = reply["read_at"]  # on a clock that all processes share
         return reply["reading"]
 

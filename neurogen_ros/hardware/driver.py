@@ -4,25 +4,16 @@ import contextlib
 import math
 import threading
 import time
-from dataclasses import dataclass
 
-from neurogen_ros.formats.profile import PULSE, SPEED_UNIT, STOPPED, Wheels
+from neurogen_ros.formats.profile import STOPPED, Wheels
 from neurogen_ros.hardware import protocol
+from neurogen_ros.hardware.back_end import BLIND_LIMIT, Reading
 from neurogen_ros.hardware.link import Health, Link, LinkError
+from neurogen_ros.hardware.protocol import PULSE, SPEED_UNIT
 
-BLIND_LIMIT = 0.45  # s without a reading after which the robot may not move
 _STOP_REPEAT = 0.1  # s between stops until one is acknowledged
 _RECONNECT_PAUSE = 0.3  # s
 _COUNTER_SLACK = 0.01  # m that a wheel may seem to roll beyond its top speed
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the robot reported, and nothing else."""
-
-    proximity: tuple[int, ...]
-    travel: tuple[float, float]  # m by each wheel since the last reading
-    seconds: float  # since the last reading
 
 
 class Driver:

@@ -3,11 +3,11 @@
 import numpy as np
 
 from neurogen_ros.errors import say
-from neurogen_ros.formats.profile import PULSE, SENSORS, SPEED_UNIT
 from neurogen_ros.hardware import protocol
-from neurogen_ros.plants.khepera.body import Khepera
+from neurogen_ros.hardware.protocol import PULSE, SENSORS, SPEED_UNIT
+from neurogen_ros.plants.base import Scene
+from neurogen_ros.plants.khepera.plant import Khepera, KheperaOptions
 from neurogen_ros.plants.khepera.single import SingleRobot
-from neurogen_ros.settings.sections import KheperaSettings
 from neurogen_ros.settings.tools import Emulation
 
 TICK = 0.01  # s: a speed unit is one pulse in this time
@@ -39,10 +39,13 @@ class Firmware:
     """A Khepera I or II in a world."""
 
     def __init__(self, settings: Emulation) -> None:
+        protocol.check_profile(settings.robot)
         # The protocol's top speed is past the schema's, which is set for steps ten times longer.
-        drive = KheperaSettings().model_copy(update={"max_speed": protocol.MAX_SPEED})
-        khepera = Khepera(settings.robot, drive, settings.world, TICK)
-        say(khepera.arenas[0].remarks())
+        drive = KheperaOptions().model_copy(update={"max_speed": protocol.MAX_SPEED})
+        khepera = Khepera(
+            Scene(settings.robot.model_copy(update={"period": TICK}), settings.world), drive
+        )
+        say(khepera.remarks())
         self.robot = SingleRobot(khepera, settings.seed)
         self._later_model = _LATER_MODELS.get(settings.pose_as or "", {})
         self.reboot()

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import serial
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.formats.profile import SENSORS
 from neurogen_ros.hardware import protocol
+from neurogen_ros.hardware.protocol import SENSORS
 
 REPLY_SLACK = 0.04  # s beyond the time on the wire: the robot's delay, and a USB adapter's
 _QUIET = 0.1  # s of silence that ends a drain

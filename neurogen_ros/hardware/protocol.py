@@ -2,8 +2,13 @@
 
 import re
 
-from neurogen_ros.formats.profile import FULL_SCALE, SENSORS
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.profile import FULL_SCALE, Profile
 
+SENSORS = 8
+SPEED_UNIT = 0.008  # m/s for each unit of wheel speed
+PULSE = 0.00008  # m for each count of a wheel's encoder
+LONGEST_PERIOD = 0.2  # s; a robot that is read less often would be stopped as blind
 BITS_A_CHARACTER = 11  # a start bit, eight of data, and two stop bits
 MAX_SPEED = 127
 COUNTER_RANGE = 2**32
@@ -18,6 +23,18 @@ _REPLIES = {
     "N": (SENSORS, range(FULL_SCALE + 1)),
 }
 _NUMBERS = re.compile(rb"([a-z])((?:,(?:0|-?[1-9][0-9]{0,9}))*)\r\n")
+
+
+def check_profile(profile: Profile) -> None:
+    """Raise a NeurogenError if a profile is of a robot that cannot speak this protocol."""
+    if (len(profile.sensors), profile.speed_unit) != (
+        SENSORS,
+        SPEED_UNIT,
+    ) or profile.period > LONGEST_PERIOD:
+        raise NeurogenError(
+            f"robot: a serial Khepera has {SENSORS} sensors, a speed_unit of {SPEED_UNIT} "
+            f"and a period of at most {LONGEST_PERIOD}"
+        )
 
 
 def request(letter: str, *arguments: int) -> bytes:

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import read_bytes
-from neurogen_ros.formats.profile import FULL_SCALE, SENSORS, STOPPED, Profile, Wheels
+from neurogen_ros.formats.profile import FULL_SCALE, STOPPED, Profile, Wheels
+from neurogen_ros.hardware.back_end import Reading
 from neurogen_ros.hardware.detached import DetachedDriver
-from neurogen_ros.hardware.driver import Reading
-from neurogen_ros.plants.khepera.kinematics import Odometry
+from neurogen_ros.hardware.protocol import SENSORS
+from neurogen_ros.plants.kinematics import Odometry
 
 _log = logging.getLogger(__name__)
 

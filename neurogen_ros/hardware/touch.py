@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
-from neurogen_ros.formats.profile import SPEED_UNIT, STOPPED, Profile, Wheels
-from neurogen_ros.hardware.driver import Reading
-from neurogen_ros.plants.khepera.infrared import gap_at
+from neurogen_ros.formats.profile import STOPPED, Profile, Wheels
+from neurogen_ros.hardware.back_end import Reading
 
 _SATURATED = 0.95  # of the highest reading
 _STALLED = 0.25  # of the commanded speed
 _SLOWEST = 1.5  # speed units; below this the counters cannot tell a stall
 _CLEAR_GAP = 0.02  # m
 _BACKING_SPEED = 4
-_LEFT, _RIGHT, _FRONT, _REAR = (0, 1, 2), (3, 4, 5), (1, 2, 3, 4), (6, 7)
+_FRONT, _REAR = (
+    60,
+    120,
+)  # degrees from straight ahead: the front is within one, the rear past the other
 
 
 def touch(
@@ -26,28 +28,27 @@ def touch(
     forwards = min(asked) >= _SLOWEST
     if not (forwards or max(asked) <= -_SLOWEST):
         return False, False, False
-    made = sum(reading.travel) / 2 / reading.seconds / SPEED_UNIT
+    made = sum(reading.travel) / 2 / reading.seconds / profile.speed_unit
     if abs(made) > _STALLED * min(map(abs, asked)) or reading.seconds > 1:
         return False, False, False
-    left, right, rear = (
-        any(reading.proximity[index] >= _SATURATED * profile.saturation for index in side)
-        for side in (_LEFT, _RIGHT, _REAR)
-    )
-    return (left or right, left, right) if forwards else (rear or left or right, False, False)
+    readings = zip(profile.sensors, reading.proximity, strict=True)
+    pressed = [own.bearing for own, level in readings if level >= _SATURATED * profile.saturation]
+    left = any(0 <= bearing <= _REAR for bearing in pressed)
+    right = any(-_REAR <= bearing <= 0 for bearing in pressed)
+    return (left or right, left, right) if forwards else (bool(pressed), False, False)
 
 
 def backing_off(profile: Profile, reading: Reading) -> Wheels:
     """Return the wheel speeds that lead away from walls, or STOPPED if none is near."""
-    near = {
-        index
-        for index, sensor in enumerate(profile.sensors)
-        if gap_at(sensor, reading.proximity[index]) < _CLEAR_GAP
-        or reading.proximity[index] >= _SATURATED * profile.saturation
-    }
+    near = [
+        abs(sensor.bearing)
+        for sensor, level in zip(profile.sensors, reading.proximity, strict=True)
+        if sensor.gap_at(level) < _CLEAR_GAP or level >= _SATURATED * profile.saturation
+    ]
     if not near:
         return STOPPED
-    if not near & set(_REAR) and near & set(_FRONT):
-        return -_BACKING_SPEED, -_BACKING_SPEED
-    if near & set(_REAR) and not near & set(_FRONT):
-        return _BACKING_SPEED, _BACKING_SPEED
+    ahead, behind = min(near) < _FRONT, max(near) > _REAR
+    if ahead != behind:
+        speed = -_BACKING_SPEED if ahead else _BACKING_SPEED
+        return speed, speed
     return -_BACKING_SPEED, _BACKING_SPEED  # beside a wall, or hemmed in: turn until that changes

@@ -8,8 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogen_ros.compiled.cache import inlined, kernel
-from neurogen_ros.network.network import Link, Network, Neuron, Rule
-from neurogen_ros.settings.sections import MAX_NEURONS, Activation, Learning
+from neurogen_ros.network.network import (
+    MAX_NEURONS,
+    Activation,
+    Learning,
+    Link,
+    Network,
+    Neuron,
+    Rule,
+)
 
 RULES: tuple[Rule, ...] = get_args(Rule)
 FIXED, HEBBIAN, ANTI_HEBBIAN = range(3)

@@ -9,8 +9,8 @@ from neurogen_ros.compiled.lanes import WIDTH, Rows, allocate
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Batch, working_part
 from neurogen_ros.network.network import Network
+from neurogen_ros.network.ports import Ports
 from neurogen_ros.network.step import NetworkBlock, load, make_network_block, think
-from neurogen_ros.network.wiring import Ports
 
 
 class Controller:

@@ -6,16 +6,29 @@ from typing import Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 from neurogen_ros.formats.documents import Model
-from neurogen_ros.settings.sections import (
-    MAX_LINKS,
-    MAX_MERGED_WEIGHT,
-    MAX_NEURONS,
-    Activation,
-    Learning,
-)
+from neurogen_ros.options import Need, Options, option
 
+MAX_NEURONS = 256
+MAX_LINKS = 8192
+MAX_WEIGHT = 1000.0
+MAX_MERGED_WEIGHT = MAX_WEIGHT * MAX_LINKS  # of parallel links that have become one
+MAX_SWEEPS = 16
+
+PLASTIC_LINKS = Need("no link is plastic")
+
+Activation = Literal["clip_unit", "clip_signed", "logistic", "tanh"]
 Role = Literal["input", "output", "hidden"]
 Rule = Literal["fixed", "hebbian", "anti_hebbian"]
+
+
+class Learning(Options):
+    """The constants of Hebbian and anti-Hebbian links."""
+
+    SECTION = "learning"
+    NEEDS = (PLASTIC_LINKS,)
+
+    rate: float = option(0.1, "Weight change a step at full activity.", ge=0, le=100)
+    bound: float = option(5.0, "Largest size of a plastic weight.", gt=0, le=MAX_WEIGHT)
 
 
 class Neuron(Model):
@@ -40,14 +53,26 @@ class Network(Model):
     """A dynamical network. Links into inputs have no effect."""
 
     activation: Activation
-    sweeps: int = Field(1, ge=1, le=16)
+    sweeps: int = Field(1, ge=1, le=MAX_SWEEPS)
     learning: Learning = Field(default_factory=Learning)
     neurons: list[Neuron] = Field(min_length=1, max_length=MAX_NEURONS)
     links: list[Link] = Field(max_length=MAX_LINKS)
 
+    @property
+    def is_plastic(self) -> bool:
+        """Whether any link learns."""
+        return any(link.rule != "fixed" for link in self.links)
+
     def names(self, role: Role) -> tuple[str, ...]:
         """Return the names of the neurons with a role, in order."""
         return tuple(neuron.name for neuron in self.neurons if neuron.role == role)
+
+    def within_limits(self) -> Self:
+        """Return it, or raise a ValueError for a weight that only merging may reach."""
+        for index, link in enumerate(self.links):
+            if abs(link.weight) > MAX_WEIGHT:
+                raise ValueError(f"the weight of link {index} is past the limit of {MAX_WEIGHT:g}")
+        return self
 
     @model_validator(mode="after")
     def _connected(self) -> Self:

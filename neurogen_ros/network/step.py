@@ -13,8 +13,9 @@ from neurogen_ros.compiled.arithmetic import clip, logistic
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.compiled.lanes import WIDTH, Lanes, Rows, allocate, fma, rows, splat
 from neurogen_ros.network.batch import FIXED, HEBBIAN, Frame, Links, link_order
-from neurogen_ros.network.wiring import Ports, Wiring, read_outputs, wire, write_inputs
-from neurogen_ros.settings.sections import MAX_NEURONS, Activation
+from neurogen_ros.network.network import MAX_NEURONS, Activation
+from neurogen_ros.network.ports import Ports
+from neurogen_ros.network.wiring import Wiring, read_outputs, wire, write_inputs
 
 CLIP_UNIT, CLIP_SIGNED, LOGISTIC, TANH = range(4)  # in the order of Activation
 NEURONS, PLASTIC_LINKS = range(2)

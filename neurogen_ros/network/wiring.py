@@ -1,7 +1,5 @@
 """How a network's named inputs and outputs meet a plant's observations and commands."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,33 +10,14 @@ from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import Rows, fma, rint, rows, splat
 from neurogen_ros.errors import NeurogenError, nearest
 from neurogen_ros.network.batch import Frame
+from neurogen_ros.network.ports import WHEEL, Ports
 
 BIAS = "bias"
 CLOCKS = {"clock0": 0.002, "clock1": 0.004}  # rise a step, from Walker and Miglino
 
 _BIAS_CHANNEL, _CLOCK_CHANNEL = -1, -2
 _INPUT = np.dtype([("channel", "i8"), ("period", "i8"), ("scale", "f8")])
-
-
-@dataclass(frozen=True)
-class Ports:
-    """What a plant offers to networks.
-
-    Attributes:
-        plant: Its name, for messages.
-        observations: The full scale of each observed value, in the plant's order.
-        signed: For each command, the output whose whole range spans -limit to limit.
-        paired: For each command, two outputs whose difference is its share of the limit.
-        limit: The largest command.
-        whole: Whether commands are rounded to whole numbers.
-    """
-
-    plant: str
-    observations: Mapping[str, float]
-    signed: tuple[str, ...]
-    paired: tuple[tuple[str, str], ...]
-    limit: float
-    whole: bool
+_MOTOR = np.dtype([("offset", "f4"), ("low", "f4"), ("high", "f4"), ("whole", "u4")])
 
 
 class Wiring(NamedTuple):
@@ -46,9 +25,7 @@ class Wiring(NamedTuple):
 
     inputs: NDArray[Any]  # of _INPUT
     gains: NDArray[np.float32]  # [command, output]
-    offsets: NDArray[np.float32]  # [command]
-    limit: float
-    whole: bool
+    motors: NDArray[Any]  # of _MOTOR
 
 
 def wire(frame: Frame, ports: Ports) -> Wiring:
@@ -80,14 +57,13 @@ def wire(frame: Frame, ports: Ports) -> Wiring:
     if not frame.outputs:
         raise NeurogenError(f"the network does not fit the {ports.plant}: it has no output")
 
-    gains = np.zeros((len(ports.signed), len(frame.outputs)), np.float32)
-    offsets = np.zeros(len(ports.signed), np.float32)
+    gains = np.zeros((len(ports.motors), len(frame.outputs)), np.float32)
+    motors = np.array([(0, m.low, m.high, m.kind == WHEEL) for m in ports.motors], _MOTOR)
     for output, name in enumerate(frame.outputs):
         command, gain, offset = effects[name]
-        gains[command, output] = gain * ports.limit
-        offsets[command] += offset * ports.limit
-    inputs = np.array([sources[name] for name in frame.inputs], _INPUT)
-    return Wiring(inputs, gains, offsets, float(ports.limit), ports.whole)
+        gains[command, output] = gain * ports.motors[command].high
+        motors["offset"][command] += offset * ports.motors[command].high
+    return Wiring(np.array([sources[name] for name in frame.inputs], _INPUT), gains, motors)
 
 
 @inlined
@@ -107,9 +83,9 @@ def write_inputs(wiring: Wiring, observation: Rows, step: int, activations: Rows
 def read_outputs(wiring: Wiring, activations: Rows, command: Rows) -> None:
     """Turn the output neurons into the plant's command."""
     first = len(wiring.inputs)
-    for index in range(len(wiring.offsets)):
-        total = splat(wiring.offsets[index])
+    for index, motor in enumerate(wiring.motors):
+        total = splat(motor.offset)
         for output in range(wiring.gains.shape[1]):
             total = fma(rows(activations)[first + output], wiring.gains[index, output], total)
-        total = clip(total, -wiring.limit, wiring.limit)
-        rows(command)[index] = rint(total) if wiring.whole else total
+        total = clip(total, motor.low, motor.high)
+        rows(command)[index] = rint(total) if motor.whole else total

@@ -14,8 +14,9 @@ NODES = {
     "evolver": ("leaders", "Evolver"),
     "scorer": ("leaders", "Scorer"),
     "runner": ("leaders", "Runner"),
-    "khepera_sim": ("simulators", "KheperaSimulator"),
-    "cartpole_sim": ("simulators", "CartPoleSimulator"),
+    "khepera_sim": ("simulator", "SimulatorNode"),
+    "cartpole_sim": ("simulator", "SimulatorNode"),
+    "plant_sim": ("simulator", "SimulatorNode"),
     "khepera_bridge": ("bridge", "Bridge"),
     "controller": ("controller", "ControllerNode"),
     "recorder": ("recorder", "Recorder"),
@@ -31,7 +32,9 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     def run() -> None:
         if parent := os.environ.get(PARENT_VARIABLE):
             end_with(int(parent))
-        getattr(importlib.import_module(f"neurogen_ros.nodes.roles.{module}"), name).main(rest)
+        getattr(importlib.import_module(f"neurogen_ros.nodes.roles.{module}"), name).main(
+            executable, rest
+        )
 
     run_program(run, interrupted=interrupted_status(executable))
 

@@ -5,15 +5,43 @@ friction, and two Runge-Kutta steps for each action.
 """
 
 import math
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from neurogen_ros.compiled.arithmetic import clip, sin_cos
 from neurogen_ros.compiled.cache import inlined
-from neurogen_ros.compiled.lanes import Lanes, Rows, absolute, allocate, fma, rows, splat, where
-from neurogen_ros.network.wiring import Ports
+from neurogen_ros.compiled.lanes import (
+    Lanes,
+    Rows,
+    absolute,
+    allocate,
+    fma,
+    rows,
+    splat,
+    store_doubles,
+    where,
+)
+from neurogen_ros.network.ports import ANGLE, FORCE, Channel, Ports
+from neurogen_ros.options import RANDOM_STARTS, Options, Share, option
+from neurogen_ros.plants.base import (
+    COMMON_MEASURES,
+    Floats,
+    Joints,
+    Kernels,
+    Measures,
+    Plant,
+    Scene,
+    Shown,
+    Start,
+    Starts,
+)
 
 STATE = ("x", "x_rate", "theta", "theta_rate", "theta2", "theta2_rate")  # SI units
 X, X_RATE, THETA, THETA_RATE, THETA2, THETA2_RATE = range(len(STATE))
+LAST_X = len(COMMON_MEASURES)
 
 TRACK = 2.4  # m either way
 MAX_ANGLE = math.radians(36)
@@ -24,14 +52,33 @@ LONG_POLE, SHORT_POLE = (0.1, 0.5), (0.01, 0.05)  # mass in kg, half-length in m
 CART_FRICTION, HINGE_FRICTION = 0.0005, 2e-6  # with two poles only
 TWO_POLE_PERIOD = 0.02  # s
 
+SENSORS = (
+    Channel("x", "position", -TRACK, TRACK, title="Cart, m"),
+    Channel("theta", ANGLE, -MAX_ANGLE, MAX_ANGLE, title="Pole, degrees"),
+    Channel("theta2", ANGLE, -MAX_ANGLE, MAX_ANGLE, title="Short pole, degrees"),
+)
+_MOTOR = Channel("force", FORCE, -MAX_FORCE, MAX_FORCE, title="Force, N")
+_START = np.dtype([("state", "f4", len(STATE))])
+_TO_SI = (1, 1, math.radians(1), math.radians(1))
+
 State = tuple[Lanes, Lanes, Lanes, Lanes, Lanes, Lanes]
+Tilt = tuple[float, float, float, float]  # m, m/s, degrees, degrees/s
 
 
-def ports(poles: int) -> Ports:
-    """Return what the cart-pole offers to networks. The command is a force in newtons."""
-    angles = dict.fromkeys(("theta", "theta2")[:poles], MAX_ANGLE)
-    name = "cart-pole" if poles == 1 else "cart with two poles"
-    return Ports(name, {"x": TRACK, **angles}, ("force",), (), MAX_FORCE, whole=False)
+class CartOptions(Options):
+    """The keys of either cart."""
+
+    SECTION = "cartpole"
+
+    spread: Share = option(
+        0.9, "Range of random starts, as a share of 2.4 m, 1.5 m/s, 36° and 86°/s.", RANDOM_STARTS
+    )
+
+
+class OnePoleOptions(CartOptions):
+    """The benchmark with two poles has a period of its own."""
+
+    period: float = option(0.02, "Seconds in one Euler step.", ge=0.0005, le=0.1)
 
 
 class Carts(NamedTuple):
@@ -43,16 +90,11 @@ class Carts(NamedTuple):
     period: float  # s
 
 
-def make_carts(poles: int, period: float) -> Carts:
-    """Allocate a block."""
-    return Carts(allocate(len(STATE)), allocate(1 + poles), allocate(1), period)
-
-
 @inlined
-def place(carts: Carts, lane: int, start: Any) -> None:
+def place(carts: Carts, lane: int, start: Start) -> None:
     """Put a lane's cart in a state."""
     for field in range(len(STATE)):
-        carts.state[field, lane] = start[field]
+        carts.state[field, lane] = start.state[field]
 
 
 @inlined
@@ -63,11 +105,20 @@ def sense(carts: Carts, step: int) -> None:
 
 
 @inlined
-def upright(carts: Carts) -> Lanes:
-    """Return where the cart is on its track and no pole has fallen."""
-    state = rows(carts.state)
+def count(carts: Carts, measures: Rows, running: Lanes) -> Lanes:
+    """Note where the cart is, and return where it is on its track and no pole has fallen."""
+    state, kept = rows(carts.state), rows(measures)
+    kept[LAST_X] = where(running, state[X], kept[LAST_X])
     balanced = (absolute(state[THETA]) <= MAX_ANGLE) & (absolute(state[THETA2]) <= MAX_ANGLE)
     return balanced & (absolute(state[X]) <= TRACK)
+
+
+@inlined
+def show(carts: Carts, out: Rows) -> None:
+    """Write the force, and then the state of the cart and of the poles that it has."""
+    store_doubles(out[0], rows(carts.command)[0])
+    for field in range(2 * len(carts.observation)):
+        store_doubles(out[1 + field], rows(carts.state)[field])
 
 
 @inlined
@@ -144,3 +195,83 @@ def _advanced(state: State, rates: State, time: float) -> State:
         fma(rates[4], time, state[4]),
         fma(rates[5], time, state[5]),
     )
+
+
+class CartPole(Plant):
+    """Michel's cart, with one pole.
+
+    Attributes:
+        FIXED_STARTS: Taken in turn. These are the paper's Table 3.
+        RANGES: Of random starts, at a ``spread`` of 1.
+    """
+
+    OPTIONS: ClassVar[tuple[type[Options], ...]] = (OnePoleOptions,)
+    KERNELS = Kernels(place, sense, move_one_pole, count, show)
+    MEASURES = (*COMMON_MEASURES, "x")
+    NODE = "cartpole_sim"
+
+    NAME: ClassVar = "cart-pole"
+    POLES: ClassVar = 1
+    FIXED_STARTS: ClassVar[tuple[Tilt, ...]] = (
+        (2.0, 0.0, 1.8, 0.0),
+        (0.0, 0.0, 18.0, 0.0),
+        (0.0, 0.0, -9.0, -21.5),
+        (0.0, 0.0, -18.0, 0.0),
+        (0.0, 0.0, 0.0, 43.0),
+        (0.0, 0.0, 0.0, 0.0),
+    )
+    RANGES: ClassVar[Tilt] = (2.4, 1.5, 36.0, 86.0)
+
+    def __init__(self, scene: Scene, options: CartOptions) -> None:
+        self.period = options.period if isinstance(options, OnePoleOptions) else TWO_POLE_PERIOD
+        self._spread, self._names = options.spread, STATE[: 2 + 2 * self.POLES]
+        self.ports = Ports(self.NAME, SENSORS[: 1 + self.POLES], (_MOTOR,))
+        self.view = tuple(map(Shown, (_MOTOR.name, *self._names)))
+
+    def block(self) -> Carts:
+        """Allocate a block."""
+        return Carts(allocate(len(STATE)), allocate(1 + self.POLES), allocate(1), self.period)
+
+    def starts(
+        self, count: int, worlds: Sequence[int], seed: Sequence[int], *, fixed: bool
+    ) -> Starts:
+        """Take the fixed ones in turn, or draw within ``cartpole.spread``."""
+        if fixed:
+            return self.starts_at(self.FIXED_STARTS, count)
+        shares = np.random.default_rng(seed).uniform(-self._spread, self._spread, (count, 4))
+        return self.starts_at(shares * self.RANGES, count)
+
+    def starts_at(self, tilts: ArrayLike, count: int) -> Starts:
+        """Return starts that take some tilts in turn. A second pole is upright and at rest."""
+        starts = np.zeros(count, _START)
+        starts["state"][:, :4] = np.resize(tilts, (count, 4)) * _TO_SI
+        return starts
+
+    def series(self, states: Floats, start: Start) -> dict[str, Floats]:
+        """Give the state of the cart and its poles."""
+        return dict(zip(self._names, states.T, strict=False))
+
+    def start_values(self, start: Start) -> dict[str, Any]:
+        """Give the same of a start."""
+        return dict(zip(self._names, start["state"].tolist(), strict=False))
+
+    def figures(self, measures: Measures) -> dict[str, Floats]:
+        """Report the share of trials that were balanced to the end."""
+        return {"balanced": measures["running"].mean(axis=1)}
+
+    def joints(self, state: Sequence[float]) -> Joints:
+        """Give the whole state, with the velocities that the controller is denied."""
+        own = list(state[: len(self._names)])
+        return Joints(list(self.ports.observations), own[X::2], own[X_RATE::2])
+
+
+class CartWithTwoPoles(CartPole):
+    """The field's benchmark."""
+
+    OPTIONS = (CartOptions,)
+    KERNELS = CartPole.KERNELS._replace(move=move_two_poles)
+
+    NAME = "cart with two poles"
+    POLES = 2
+    FIXED_STARTS = ((0.0, 0.0, 4.0, 0.0),)
+    RANGES = (2.16, 1.35, 3.6, 8.6)

@@ -1,7 +1,6 @@
 """The page of a bag: the trajectory of each episode."""
 
 import bisect
-import json
 import logging
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -12,6 +11,8 @@ from typing import Any
 import numpy as np
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.episodes import read_mark
+from neurogen_ros.plants.cartpole import SENSORS
 from neurogen_ros.report.bag_reading import BagReader
 from neurogen_ros.report.page import Page, Section, picture, table
 from neurogen_ros.report.trajectories import Path, paths_picture, traces_picture
@@ -25,6 +26,7 @@ _WANTED = {
     "episode": "std_msgs/msg/String",
 }
 _ODOMETRY = "nav_msgs/msg/Odometry"  # under any name
+_JOINTS = SENSORS[:2]  # the only ones that are drawn
 
 Samples = list[tuple[float, ...]]  # each is a stamp, then values
 
@@ -73,13 +75,9 @@ def _stamp(header: Any) -> int:
 
 def _keep(robot: _Robot, name: str, message: Any) -> None:
     if name == "episode":
-        try:
-            mark = json.loads(message.data)
-            if mark["event"] == "start":
-                robot.starts.append((int(mark["since"]), str(mark["label"])))
-                robot.position = str(mark["position"])
-        except (ValueError, TypeError, KeyError, OverflowError, RecursionError):
-            pass  # someone else's topic of the same name
+        if (mark := read_mark(message.data)) and mark.event == "start":
+            robot.starts.append((mark.since, mark.label))
+            robot.position = mark.position
     elif name == "world":
         for marker in (marker for marker in message.markers if marker.ns == "walls"):
             ends = [(point.x, point.y) for point in marker.points]
@@ -87,7 +85,10 @@ def _keep(robot: _Robot, name: str, message: Any) -> None:
                 (_stamp(marker.header), list(zip(ends[::2], ends[1::2], strict=False)))
             )
     elif name == "joint_states":
-        if list(message.name[:2]) == ["x", "theta"] and len(message.position) >= 2:
+        if (
+            list(message.name[:2]) == [joint.name for joint in _JOINTS]
+            and len(message.position) >= 2
+        ):
             robot.poles.append((_stamp(message.header), *message.position[:2]))
     else:
         robot.poses.append(_place(message.header, message.pose))
@@ -125,7 +126,7 @@ def _section(title: str, kind: str, samples: Samples, robot: _Robot) -> Section:
     if kind == "poles":
         period = float(np.ptp(thinned[0][:2, 0])) / 1e9
         drawing = traces_picture(
-            [{"x": values[:, 1], "theta": values[:, 2]} for values in thinned], period
+            [{"x": values[:, 1], "theta": values[:, 2]} for values in thinned], period, _JOINTS
         )
     else:
         drawing = paths_picture(

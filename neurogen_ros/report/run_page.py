@@ -1,10 +1,11 @@
 """The page of one run."""
 
+import dataclasses
 from pathlib import Path
 
-from neurogen_ros.encodings import make_encoding
 from neurogen_ros.encodings.neurogenesis.grown import Grown
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.run_files import HISTORY_FILE
 from neurogen_ros.network.batch import working_part
 from neurogen_ros.network.network import Network
 from neurogen_ros.report.charts import history_chart
@@ -13,27 +14,26 @@ from neurogen_ros.report.growth_film import growth_frames
 from neurogen_ros.report.page import Page, Section, picture, table
 from neurogen_ros.report.trajectories import champion_picture
 from neurogen_ros.runs.champion import Champion, load_champion
-from neurogen_ros.runs.folder import HISTORY_FILE, read_history, read_summary
-from neurogen_ros.settings.loading import flatten, had_own_fitness
-from neurogen_ros.settings.schema import Experiment
-from neurogen_ros.settings.units import fitness_unit
-from neurogen_ros.tasks import make_task
+from neurogen_ros.runs.folder import read_history, read_summary
+from neurogen_ros.settings.parts import fitness_unit, make_encoding, make_task
+from neurogen_ros.settings.schema import Experiment, flatten
+from neurogen_ros.tasks.base import Unit
+from neurogen_ros.tasks.files.task import TaskFile
+from neurogen_ros.tasks.trials import Purpose
 
 _MOST_ROWS = 2000  # of the history
 _MOST_LINKS = 1000  # in the table
 
 
-def run_page(folder: Path) -> Page:
+def run_page(folder: Path, task_file: TaskFile | None) -> Page:
     """Describe a run that is finished, or one that has come as far as a champion."""
-    champion = load_champion(folder, {})
+    champion = champion_with_code(folder, task_file)
     settings = champion.settings
-    own_fitness = had_own_fitness(folder)
-    sections = [_result(folder, settings, own_fitness=own_fitness)]
+    sections = [_result(folder, settings)]
     if (folder / HISTORY_FILE).exists():
-        length_unit = "genes" if settings.encoding == "grown" else "weights"
-        chart = history_chart(read_history(folder, _MOST_ROWS), length_unit)
-        text = _training_words(settings, own_fitness=own_fitness)
-        sections.append(Section("Evolution", text, pictures=[picture(chart)]))
+        genes = make_encoding(settings, make_task(settings)).GENES
+        chart = history_chart(read_history(folder, _MOST_ROWS), genes)
+        sections.append(Section("Evolution", _training_words(settings), pictures=[picture(chart)]))
     sections += [
         behaviour_section(champion),
         network_section(champion.network),
@@ -43,39 +43,38 @@ def run_page(folder: Path) -> Page:
     return Page(title, sections)
 
 
+def champion_with_code(folder: Path, task_file: TaskFile | None) -> Champion:
+    """Load a run's champion, with the user's task file if it is the one that the run used."""
+    champion = load_champion(folder, {})
+    used = champion.settings.task_file
+    if task_file is None:
+        return champion
+    if used is None or used.digest != task_file.digest:
+        remedy = f"; its own is task:={used.remedy}" if used else ""
+        raise NeurogenError(f"task: {folder} was not made with this text of it{remedy}")
+    settings = champion.settings.model_copy(update={"task_file": task_file})
+    return dataclasses.replace(champion, settings=settings)
+
+
 def behaviour_section(champion: Champion, title: str = "The champion at work") -> Section:
     """Show some training and held-out trials, simulated afresh."""
     settings = champion.settings
-    if not settings.on_khepera:
-        drawing = champion_picture(champion, [("held_out", 6)])
-        return Section(
-            title, "Simulated, from the first held-out starts.", pictures=[picture(drawing)]
-        )
     training = min(2, len(settings.world))
     held_out = 4 if len(settings.held_out.world) > 3 else 3 - training
-    text = "Simulated. A dot marks the start and a cross each contact."
-    if settings.task == "exploration":
-        text += " Green cells were covered, and pink ones missed."
-    drawing = champion_picture(champion, [("training", training), ("held_out", held_out)])
-    return Section(title, text, pictures=[picture(drawing)])
+    wanted: dict[Purpose, int] = {"training": training, "held_out": held_out if training else 6}
+    drawing, caption = champion_picture(champion, wanted)
+    return Section(title, caption, pictures=[picture(drawing)])
 
 
 def growth_sections(champion: Champion) -> list[Section]:
     """Show how a grown champion came from its chromosome."""
-    task = make_task(champion.settings)
-    encoding = make_encoding(champion.settings, task.inputs, task.ports)
+    encoding = make_encoding(champion.settings, make_task(champion.settings))
     if champion.genome is None or not isinstance(encoding, Grown):
         return []
     try:
         genes = encoding.parse(champion.genome)
     except (ValueError, TypeError) as error:
         raise NeurogenError(f"the champion's genome: {error}") from None
-    names = encoding.frame.inputs + encoding.frame.outputs
-    types = encoding.plan.first_cells["type"].tolist()
-    cell_names = {
-        kind: "ir" if name.startswith("ir") else name
-        for kind, name in zip(types, names, strict=True)
-    }
     return [
         Section(
             "Growth",
@@ -88,28 +87,25 @@ def growth_sections(champion: Champion) -> list[Section]:
             f"Each of the {len(genes)} genes leads from the protein that switches it on to the one "
             "that it names: blue to activate or attract, orange to repress or repel. The first "
             "cells make the green proteins.",
-            pictures=[picture(genomic_picture(genes, cell_names))],
+            pictures=[picture(genomic_picture(genes, dict(enumerate(encoding.type_names))))],
         ),
     ]
 
 
-def _training_words(experiment: Experiment, *, own_fitness: bool) -> str:
+def _unit(experiment: Experiment, purpose: Purpose) -> Unit:
+    task = make_task(experiment)
+    return fitness_unit(experiment, task, task.trials(purpose))
+
+
+def _training_words(experiment: Experiment) -> str:
     """Say what a curve of fitness shows, and why it need not end at the champion's fitness."""
-    unit = "that of the user's function" if own_fitness else f"in {fitness_unit(experiment)}"
-    maze, poles = experiment.task == "maze", experiment.task == "balancing"
-    costs = {
-        "links": experiment.link_cost,
-        "close calls": maze and experiment.khepera.margin and experiment.maze.contact_cost,
-        "force": poles and experiment.cartpole.effort,
-    }
-    counted = " and ".join(name for name, cost in costs.items() if cost)
-    also = f" Training alone also counts {counted}." if counted and not own_fitness else ""
-    return (
-        f"Fitness in training is {unit}.{also} The result is from other trials, so it can differ."
-    )
+    costs = [*(["links"] if experiment.link_cost else []), *make_task(experiment).training_costs()]
+    also = f" Training alone also counts {' and '.join(costs)}." if costs else ""
+    unit = f"Fitness in training is in {_unit(experiment, 'training')}."
+    return f"{unit}{also} The result is from other trials, so it can differ."
 
 
-def _result(folder: Path, experiment: Experiment, *, own_fitness: bool) -> Section:
+def _result(folder: Path, experiment: Experiment) -> Section:
     stored = read_summary(folder)
     if stored is None:
         return Section("Result", "The run has not finished. This is its champion so far.")
@@ -119,12 +115,8 @@ def _result(folder: Path, experiment: Experiment, *, own_fitness: bool) -> Secti
         {k.removeprefix("held_out."): v for k, v in summary.items() if k.startswith("held_out.")},
     ]
     tables = [table([key.replace("_", " ") for key in group], [group.values()]) for group in groups]
-    validation, held_out = (
-        "" if own_fitness else f" ({fitness_unit(experiment, plan)})"
-        for plan in (experiment.validation, experiment.held_out)
-    )
-    text = f"The search, with its fitness in validation{validation}; "
-    text += f"then the held-out trials{held_out}."
+    text = f"The search, with its fitness in validation ({_unit(experiment, 'validation')}); "
+    text += f"then the held-out trials ({_unit(experiment, 'held_out')})."
     return Section("Result", text, tables)
 
 

@@ -5,13 +5,19 @@ from typing import Any
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import Model, read_json
+from neurogen_ros.formats.run_files import STUDY_FILE
 from neurogen_ros.report.charts import histories_chart, results_chart
 from neurogen_ros.report.page import Page, Section, picture, table
-from neurogen_ros.report.run_page import behaviour_section, growth_sections, network_section
-from neurogen_ros.runs.champion import load_champion
-from neurogen_ros.runs.folder import STUDY_FILE, read_history
+from neurogen_ros.report.run_page import (
+    behaviour_section,
+    champion_with_code,
+    growth_sections,
+    network_section,
+)
+from neurogen_ros.runs.folder import read_history
 from neurogen_ros.runs.statistics import Result
 from neurogen_ros.runs.study import STATISTICS_FILE, StoredStudy, read_results, run_folder
+from neurogen_ros.tasks.files.task import TaskFile
 
 _MOST_ROWS = 300  # of each history
 _MOST_RUNS = 50  # of each variant, in the chart of histories
@@ -34,7 +40,7 @@ class _Statistics(Model):
     differences: list[dict[str, str | float | None]]
 
 
-def study_page(folder: Path) -> Page:
+def study_page(folder: Path, task_file: TaskFile | None) -> Page:
     """Describe a finished study."""
     study = read_json(folder / STUDY_FILE).validate(StoredStudy)
     results = read_results(folder, study)
@@ -81,7 +87,7 @@ def study_page(folder: Path) -> Page:
     champions = {}
     for number, (name, runs) in enumerate(list(results.items())[:_MOST_SHOWN]):
         seed = sorted(runs, key=lambda run: run["held_out_fitness"])[len(runs) // 2]["seed"]
-        champions[name] = load_champion(run_folder(folder, number, seed), {})
+        champions[name] = champion_with_code(run_folder(folder, number, seed), task_file)
         sections.append(
             behaviour_section(champions[name], f"{name}: the median champion (seed {seed})")
         )

@@ -1,1 +1,1 @@
-"""Evolving and scoring: evaluation, the run folder, champions and studies."""
+"""Evolving and scoring: the problem, the run folder, champions and studies."""

@@ -1,4 +1,4 @@
-"""The evolutionary loop: ask, decode, score, tell; choose a champion; restart when stuck."""
+"""The evolutionary loop: ask, evaluate, tell; choose a champion; restart when stuck."""
 
 from typing import Any, NamedTuple
 
@@ -6,14 +6,11 @@ import numpy as np
 from pydantic import ConfigDict
 from pydantic.dataclasses import dataclass
 
-from neurogen_ros.compiled.workers import Workers
-from neurogen_ros.encodings import make_encoding
-from neurogen_ros.encodings.base import Genomes
-from neurogen_ros.network.batch import Batch
-from neurogen_ros.runs.scoring import Scorer
-from neurogen_ros.search import make_search
-
-_DECODED_AT_ONCE = 1000  # genomes, by each worker
+from neurogen_ros.runs.problem import Problem
+from neurogen_ros.search.base import Search
+from neurogen_ros.settings.migration import migrated_search
+from neurogen_ros.settings.parts import make_search
+from neurogen_ros.settings.start_from import adopted
 
 
 class Row(NamedTuple):
@@ -56,17 +53,16 @@ class Evolution:
 
     Attributes:
         champion: The best so far in validation.
+        remarks: What start-up says of the run.
     """
 
-    def __init__(self, scorer: Scorer, workers: Workers) -> None:
-        self.scorer, self._workers = scorer, workers
-        self.task, self.experiment = scorer.task, scorer.task.experiment
-        self.encoding = make_encoding(self.experiment, self.task.inputs, self.task.ports)
-        self.search = make_search(self.experiment, self.encoding)
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.experiment = problem, problem.settings
+        self._ancestors, remarks = adopted(problem.settings, problem.encoding)
+        self.remarks = [*problem.settings.remarks, *remarks, *problem.task.plant.remarks()]
         self.counters = Counters()
+        self.search = self._new_search()
         self.champion: Contender | None = None
-        # Compile or load the kernels now: before the clock starts, and before a motor moves.
-        self.decode(self.encoding.random(1, np.random.default_rng(0))).pruned()
 
     @property
     def finished(self) -> bool:
@@ -81,11 +77,11 @@ class Evolution:
             self.validate()
             counters.attempt += 1
             counters.attempt_best, counters.improved_at = None, counters.generations
-            self.search = make_search(self.experiment, self.encoding, counters.attempt)
+            self.search = self._new_search()
         number = counters.generations if self.experiment.fresh_trials else 0
         genomes = self.search.ask()
-        trials = self.task.trials("training", number)
-        self.search.tell(self.scorer.fitness(self.decode(genomes), trials))
+        trials = self.problem.task.trials("training", number)
+        self.search.tell(self.problem.results(genomes, trials)["fitness"])
         counters.generations += 1
         counters.evaluations += len(genomes)
 
@@ -108,33 +104,20 @@ class Evolution:
         if counters.validated_at == generation:
             return
         genomes = self.search.genomes[: self.experiment.validation.contenders]
-        networks = self.decode(genomes)
-        scores = self.scorer.fitness(networks, self.task.trials("validation")).tolist()
+        if self.champion is None:  # so that a run never ends with less than it was given
+            genomes = self._ancestors[:1] + genomes
+        problem = self.problem
+        scores = problem.results(genomes, problem.task.trials("validation"))["fitness"].tolist()
         counters.validations += len(genomes)
         counters.validated_at = generation
-        for index, (genome, fitness) in enumerate(zip(genomes, scores, strict=True)):
+        for genome, fitness in zip(genomes, scores, strict=True):
             if counters.attempt_best is not None and fitness <= counters.attempt_best:
                 continue
             counters.attempt_best, counters.improved_at = fitness, generation
-            solved = self.scorer.solved(networks.take(np.array([index])), fitness)
+            solved = problem.evaluator.solved(problem.decode([genome]), fitness)
             best = self.champion
             if best is None or (solved, fitness) > (best.solved, best.fitness):
                 self.champion = Contender(genome, generation, fitness, solved)
-
-    def decode(self, genomes: Genomes) -> Batch:
-        """Decode on all workers."""
-        pieces: list[tuple[range, Batch]] = []
-
-        def decode_some(worker: int, indices: range) -> None:
-            some = genomes[indices.start : indices.stop : indices.step]
-            pieces.append((indices, self.encoding.decode(some, worker)))
-
-        least = self.encoding.worth_a_thread
-        self._workers.share(decode_some, len(genomes), least=least, most=_DECODED_AT_ONCE)
-        if len(pieces) == 1:
-            return pieces[0][1]
-        places = np.concatenate([np.arange(r.start, r.stop, r.step) for r, _ in pieces])
-        return Batch.joined([batch for _, batch in pieces]).take(np.argsort(places))
 
     def state(self) -> dict[str, Any]:
         """Return, as plain data, all that ``restore`` needs."""
@@ -149,9 +132,14 @@ class Evolution:
         """Continue from where ``state`` was taken."""
         self.counters = Counters(**state["counters"])
         if stored := state["champion"]:
-            self.champion = Contender(**{**stored, "genome": self.encoding.parse(stored["genome"])})
-        self.search = make_search(self.experiment, self.encoding, self.counters.attempt)
-        self.search.restore(state["search"])
+            genome = self.problem.encoding.parse(stored["genome"])
+            self.champion = Contender(**{**stored, "genome": genome})
+        self.search = self._new_search()
+        self.search.restore(migrated_search(state["search"], self._new_search()))
+
+    def _new_search(self) -> Search:
+        encoding, attempt = self.problem.encoding, self.counters.attempt
+        return make_search(self.experiment, encoding, attempt, self._ancestors)
 
     def _stuck(self) -> bool:
         patience = self.experiment.restart_after or float("inf")

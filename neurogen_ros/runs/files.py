@@ -3,15 +3,13 @@
 import contextlib
 import fcntl
 import itertools
-import json
 import os
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.formats.documents import FORMAT
 
 
 @contextlib.contextmanager
@@ -36,25 +34,6 @@ def write_whole(path: Path, content: str | bytes) -> None:
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
-
-
-def json_text(data: dict[str, Any], depth: int = 2) -> str:
-    """Return a JSON object of the current format, with one line for each value at ``depth``."""
-
-    def text(value: Any, level: int) -> str:
-        if level == depth or not value or not isinstance(value, dict | list):
-            return json.dumps(value, ensure_ascii=False, allow_nan=False)
-        if isinstance(value, list):
-            ends, items = "[]", [text(item, level + 1) for item in value]
-        else:
-            ends, items = (
-                "{}",
-                [f"{text(k, depth)}: {text(v, level + 1)}" for k, v in value.items()],
-            )
-        indent = "\n" + "  " * level
-        return f"{ends[0]}{indent}  " + f",{indent}  ".join(items) + f"{indent}{ends[1]}"
-
-    return text({"format": FORMAT, **data}, 0) + "\n"
 
 
 def new_folder(label: str) -> Path:

@@ -1,13 +1,9 @@
 """The run folder: settings, history, checkpoint, champion and summary."""
 
 import csv
-import dataclasses
-import hashlib
 import itertools
-import json
 import mmap
 import os
-from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -15,43 +11,40 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.formats.documents import Model, read_bytes, read_json
-from neurogen_ros.runs.champion import CHAMPION_FILE, Champion, load_champion
-from neurogen_ros.runs.evolution import Evolution, Row
-from neurogen_ros.runs.files import json_text, refuse_to_overwrite, write_whole, writing
-from neurogen_ros.settings.loading import (
+from neurogen_ros.formats.documents import Model, json_text, read_bytes, read_json
+from neurogen_ros.formats.run_files import (
+    CHAMPION_FILE,
     CHECKPOINT_FILE,
-    MAX_CHECKPOINT_BYTES,
+    HISTORY_FILE,
+    REPORT_FILE,
+    RUN_FILES,
     SETTINGS_FILE,
-    flatten,
-    load_settings,
+    START_FILE,
+    STUDY_FILE,
+    SUMMARY_FILE,
+    TASK_FOLDER,
+    Checkpoint,
 )
+from neurogen_ros.runs.champion import Champion
+from neurogen_ros.runs.changes import digested, refuse_changes
+from neurogen_ros.runs.evolution import Evolution, Row
+from neurogen_ros.runs.files import refuse_to_overwrite, write_whole, writing
+from neurogen_ros.settings.layers import Layer, typed_layer
+from neurogen_ros.settings.resolving import resolve
 from neurogen_ros.settings.schema import Settings
-from neurogen_ros.settings.world_lists import WORLD_KEYS
-
-HISTORY_FILE = "history.csv"
-SUMMARY_FILE = "summary.json"
-REPORT_FILE = "report.html"
-STUDY_FILE = "study.json"
-RUN_FILES = (SETTINGS_FILE, HISTORY_FILE, CHECKPOINT_FILE, CHAMPION_FILE, SUMMARY_FILE, REPORT_FILE)
+from neurogen_ros.settings.start_from import start_text, with_ancestry
+from neurogen_ros.settings.stored import read_champion, read_checkpoint, read_experiment
 
 _BUDGET_KEYS = ("generations",)
-
-
-class _Checkpoint(Model):
-    origin: dict[str, str | None]
-    experiment: dict[str, Any] | None = None  # as ``_digested``; the first release left it out
-    seconds: float
-    evolution: dict[str, Any]
 
 
 class RunFolder:
     """A folder that this process has claimed."""
 
-    def __init__(self, path: Path, settings: Settings, fitness_name: str | None) -> None:
+    def __init__(self, path: Path, settings: Settings) -> None:
         self.path, self._settings = path, settings
-        self._origin = {"plant": settings.plant, "fitness": fitness_name}
-        self._experiment = _digested(settings)
+        self._origin = {"plant": settings.plant}
+        self._experiment = digested(settings)
         self._rows: list[Row] = []  # since the last checkpoint
 
     def restore(self, evolution: Evolution) -> float:
@@ -69,6 +62,8 @@ class RunFolder:
         if done > self._settings.generations:
             raise NeurogenError(f"generations: {self.path} has already made {done}")
         end = self._end_of_row(done) if done else None
+        if not done:
+            self._keep_inputs()
         write_whole(self.path / SETTINGS_FILE, self._settings.to_yaml())  # first, for resuming
         if end:
             os.truncate(self.path / HISTORY_FILE, end)
@@ -81,10 +76,10 @@ class RunFolder:
         summary = read_summary(self.path)
         if summary is None or not (self.path / CHAMPION_FILE).exists():
             return None
-        stored = load_champion(self.path, {})
-        champion = dataclasses.replace(stored, settings=self._settings)
-        if stored.settings.generations != self._settings.generations:
-            write_whole(self.path / CHAMPION_FILE, champion.to_json())
+        layer, genome, network = read_champion(self.path)
+        champion = Champion(self._settings, genome, network)
+        if layer.data.get("generations") != self._settings.generations:
+            champion.save(self.path / CHAMPION_FILE)
         return champion, summary
 
     def set_result_aside(self) -> None:
@@ -116,6 +111,12 @@ class RunFolder:
         data = {"origin": self._origin, "experiment": self._experiment, "seconds": seconds}
         write_whole(self.path / CHECKPOINT_FILE, json_text(data | {"evolution": evolution.state()}))
 
+    def _keep_inputs(self) -> None:
+        """Write what the settings only refer to."""
+        for name, text in inputs_of(self._settings).items():
+            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            write_whole(self.path / name, text)
+
     def _end_of_row(self, generation: int) -> int:
         """Return where a row of the history ends. It is sought from the end, which is near."""
         path = self.path / HISTORY_FILE
@@ -131,15 +132,28 @@ class _Summary(Model, extra="ignore"):
     generations: int
 
 
-def check_folder(path: Path, settings: Settings) -> _Checkpoint | None:
+def inputs_of(settings: Settings) -> dict[Path, str]:
+    """Return the text of the files that a run begins with, beside its settings."""
+    texts = {Path(START_FILE): start_text(settings.ancestry)} if settings.ancestry else {}
+    if settings.task_file:
+        texts |= {TASK_FOLDER / n: text for n, text in settings.task_file.code.copies().items()}
+    return texts
+
+
+def check_folder(path: Path, settings: Settings) -> Checkpoint | None:
     """Refuse to overwrite a run, or to resume it as a different one. Return its checkpoint."""
     if not (settings.resume and (path / SETTINGS_FILE).exists()):
-        refuse_to_overwrite(path, (*RUN_FILES, STUDY_FILE))
+        # A start that was cut short may have left these, but then they are the same.
+        inputs = inputs_of(settings).items()
+        others = [
+            n for n, text in inputs if (path / n).exists() and read_bytes(path / n) != text.encode()
+        ]
+        refuse_to_overwrite(path, (*RUN_FILES, STUDY_FILE, *map(str, others)))
         return None
-    checkpoint = None
-    if (path / CHECKPOINT_FILE).exists():
-        checkpoint = read_json(path / CHECKPOINT_FILE, MAX_CHECKPOINT_BYTES).validate(_Checkpoint)
-    elif _last_generation(path) or any((path / n).exists() for n in (CHAMPION_FILE, SUMMARY_FILE)):
+    checkpoint = read_checkpoint(path)
+    if not checkpoint and (
+        _last_generation(path) or any((path / n).exists() for n in (CHAMPION_FILE, SUMMARY_FILE))
+    ):
         raise NeurogenError(
             f"resume: {path} has lost its {CHECKPOINT_FILE}, so it cannot go on; "
             f"to repeat the run in a new folder, name {path} as the experiment"
@@ -148,21 +162,15 @@ def check_folder(path: Path, settings: Settings) -> _Checkpoint | None:
     if checkpoint and checkpoint.experiment:
         begun = checkpoint.experiment
     elif (path / CHAMPION_FILE).exists():
-        begun = _digested(load_champion(path, {}).settings)
+        begun = _digest_of(read_champion(path).layer, path)
     else:
-        begun = _digested(load_settings(path / SETTINGS_FILE, {"out": path}))
-    refuse_changes(path, begun, _digested(settings), _BUDGET_KEYS)
+        begun = _digest_of(with_ancestry(read_experiment(path)), path)
+    refuse_changes(path, begun, digested(settings), _BUDGET_KEYS)
     return checkpoint
 
 
-def refuse_changes(
-    path: Path, before: dict[str, Any], now: dict[str, Any], allowed: Collection[str] = ()
-) -> None:
-    """Raise a NeurogenError that names every dotted key whose value has changed."""
-    old, new = dict(flatten(before)), dict(flatten(now))
-    changed = [key for key in {**old, **new} if old.get(key) != new.get(key) and key not in allowed]
-    if changed:
-        raise NeurogenError(f"resume: {path} was begun with a different {', '.join(changed)}")
+def _digest_of(stored: Layer, folder: Path) -> dict[str, Any]:
+    return digested(resolve([stored, typed_layer({"out": folder})], "evolve"))
 
 
 def read_summary(folder: Path) -> dict[str, Any] | None:
@@ -198,11 +206,3 @@ def _last_generation(folder: Path) -> int:
         file.seek(max(0, path.stat().st_size - 1000))
         numbers = [line.partition(b",")[0] for line in file.read().split(b"\n")[1:-1]]
     return max(map(int, filter(bytes.isdigit, numbers)), default=0)
-
-
-def _digested(settings: Settings) -> dict[str, Any]:
-    """Return the experiment's dotted keys, with a digest for each that can be long."""
-    keys = dict(flatten(settings.stored()))
-    for key in (*WORLD_KEYS, "robot"):
-        keys[key] = hashlib.sha256(json.dumps(keys[key]).encode()).hexdigest()[:16]
-    return keys

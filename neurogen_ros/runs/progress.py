@@ -11,7 +11,8 @@ from tqdm import tqdm
 
 from neurogen_ros.runs.evolution import Row
 from neurogen_ros.settings.schema import Settings
-from neurogen_ros.tasks.base import Task, Trials
+from neurogen_ros.tasks.base import Task
+from neurogen_ros.tasks.trials import Trials
 
 _log = logging.getLogger(__name__)
 
@@ -26,9 +27,9 @@ class Progress:
     It is measured in the plant's seconds, which on the robot are real ones.
     """
 
-    def __init__(self, task: Task, settings: Settings) -> None:
+    def __init__(self, task: Task[Any], settings: Settings) -> None:
         self._task, self._settings = task, settings
-        self._on_robot = settings.plant == "hardware"
+        self._on_robot = settings.on_hardware
         contenders = min(settings.validation.contenders, settings.population)
         self._training: Episodes = [(settings.population, task.trials("training"))]
         self._validation: Episodes = [(contenders, task.trials("validation"))]
@@ -97,7 +98,7 @@ class Progress:
 
     def _seconds(self, episodes: Episodes) -> float:
         pause = _BETWEEN_EPISODES if self._on_robot else 0
-        period = self._task.period
+        period = self._task.plant.period
         return sum(n * trials.count * (trials.steps * period + pause) for n, trials in episodes)
 
     def _move_to(self, seconds: float) -> None:

@@ -1,6 +1,5 @@
 """One run from start to finish: search with checkpoints, then score the champion."""
 
-import copy
 import importlib.metadata
 import logging
 import platform
@@ -13,23 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from neurogen_ros.compiled.workers import Workers
-from neurogen_ros.encodings import make_encoding
 from neurogen_ros.errors import say
+from neurogen_ros.formats.documents import json_text
+from neurogen_ros.formats.run_files import CHAMPION_FILE, CHECKPOINT_FILE, SUMMARY_FILE, TASK_FOLDER
+from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.network.batch import Batch, neuron_count
-from neurogen_ros.runs.champion import CHAMPION_FILE, Champion
+from neurogen_ros.runs.champion import Champion
+from neurogen_ros.runs.evaluator import Route
 from neurogen_ros.runs.evolution import Evolution
-from neurogen_ros.runs.files import claim, json_text, new_folder, write_whole
-from neurogen_ros.runs.folder import SUMMARY_FILE, RunFolder
+from neurogen_ros.runs.files import claim, new_folder, write_whole
+from neurogen_ros.runs.folder import RunFolder
+from neurogen_ros.runs.problem import Problem
 from neurogen_ros.runs.progress import Progress
-from neurogen_ros.runs.scoring import Fitness, Route, Scorer
-from neurogen_ros.search import SEARCHES
-from neurogen_ros.search.truncation import selected_count
-from neurogen_ros.settings.loading import CHECKPOINT_FILE
-from neurogen_ros.settings.schema import PLANS, Settings
-from neurogen_ros.tasks import make_task
-from neurogen_ros.tasks.base import Task
-from neurogen_ros.tasks.simulator import Simulator
+from neurogen_ros.settings.schema import Settings
 from neurogen_ros.version import VERSION
 
 _log = logging.getLogger(__name__)
@@ -61,6 +56,7 @@ class Run:
         command = ["neurogen", "run", path]
         if launched:
             command = [*_LAUNCH, "run.launch.py", f"champion:={path}"]
+        command += _task_key(self.folder, self.champion.settings)
         solved = ", solved" if summary["solved"] else ""
         return (
             f"Champion: fitness {summary['fitness']:.6g}{solved}, after "
@@ -70,39 +66,36 @@ class Run:
         )
 
 
-def checked_task(settings: Settings) -> Task:
-    """Return the task, once it is known that every kind of trial can start."""
-    task = make_task(settings)
-    for purpose in ("training", "validation", "held_out"):
-        task.starts(task.trials(purpose))
-    return task
+def checked_evolution(settings: Settings, route: Route | None = None) -> Evolution:
+    """Return a new evolution, once it is known that it can begin.
 
-
-def check_search(task: Task, settings: Settings) -> None:
-    """Refuse a search that could meet one of its limits midway, unless it is already under way."""
+    A search that could meet one of its limits midway is refused, unless it is already under way.
+    """
+    evolution = Evolution(Problem.of(settings, route))
     if not (settings.resume and Path(settings.out or "", CHECKPOINT_FILE).exists()):
-        encoding = make_encoding(settings, task.inputs, task.ports)
-        SEARCHES[settings.search].check_limits(settings, encoding)
+        evolution.search.check()
+    return evolution
 
 
-def rehearse(settings: Settings) -> tuple[Task, dict[str, Any]]:
-    """Meet now whatever would refuse a run. Return its task, and the summary of a one-step run."""
-    task, brief = checked_task(settings), {"trials": 1, "steps": 1}
-    check_search(task, settings)
-    plans = {name: getattr(settings, name).model_copy(update=brief) for name in PLANS}
-    # The task keeps its arenas, which are slow to build.
-    short, workers = copy.copy(task), Workers(1)
-    short.experiment = settings = settings.model_copy(update=brief | plans | {"target": None})
-    evolution = Evolution(Scorer(short, Simulator(short, workers)), workers)
+def rehearse(settings: Settings) -> tuple[Evolution, dict[str, Any]]:
+    """Meet now whatever would refuse a run. Return a run of one step, and its summary."""
+    evolution = checked_evolution(settings)
+    task = evolution.problem.task
+    plans = {name: plan._replace(trials=1, steps=1) for name, plan in task.schedule.plans.items()}
+    task.schedule = task.schedule._replace(plans=plans, target=None)
     evolution.step()
     evolution.validate()
-    return task, _summary(evolution, _champion(evolution, settings), 0.0)
+    return evolution, _summary(evolution, _champion(evolution), 0.0)
+
+
+def folder_label(settings: Settings) -> str:
+    """Return what the name of a new run folder begins with."""
+    return Path(settings.task).stem
 
 
 def run_experiment(
     settings: Settings,
     route: Route | None = None,
-    fitness: Fitness | None = None,
     *,
     on_champion: Callable[[Batch, int], None] | None = None,
     progress: Progress | None = None,
@@ -113,20 +106,17 @@ def run_experiment(
     Args:
         settings: What to evolve, and where to keep it.
         route: What runs the episodes; by default, compiled code in this process.
-        fitness: The user's own, in place of the task's.
         on_champion: Called with each new champion's network and generation.
         progress: The one to show, if the route tells it of each episode.
         launched: Whether the user typed ``ros2 launch``, as they then would to resume.
     """
-    task, workers = checked_task(settings), Workers(settings.cores)
-    check_search(task, settings)
-    say([*settings.remarks, *task.remarks()])
-    evolution = Evolution(Scorer(task, route or Simulator(task, workers), fitness), workers)
-    progress = progress or Progress(task, settings)
-    path = Path(settings.out) if settings.out else new_folder(settings.task)
-    fitness_name = getattr(fitness, "__qualname__", type(fitness).__name__) if fitness else None
+    evolution = checked_evolution(settings, route)
+    say(evolution.remarks)
+    evolution.problem.warm_up()
+    progress = progress or Progress(evolution.problem.task, settings)
+    path = Path(settings.out) if settings.out else new_folder(folder_label(settings))
     with claim(path):
-        folder = RunFolder(path, settings, fitness_name)
+        folder = RunFolder(path, settings)
         seconds = folder.restore(evolution)
         _log.info("Run folder: %s", path)
         if evolution.finished and (result := folder.result()):
@@ -134,15 +124,13 @@ def run_experiment(
         try:
             folder.set_result_aside()
             with progress.evolving(evolution.counters.generations):
-                seconds = _search(evolution, folder, settings, seconds, on_champion, progress)
-                champion = _save_champion(evolution, path, settings)
+                seconds = _search(evolution, folder, seconds, on_champion, progress)
+                champion = _save_champion(evolution, path)
                 progress.search_done()
                 summary = _summary(evolution, champion, seconds)
             write_whole(path / SUMMARY_FILE, json_text(summary))
         except BaseException:
-            _log.warning(
-                "Stopped. To resume: %s", _resume_command(path, settings, fitness_name, launched)
-            )
+            _log.warning("Stopped. To resume: %s", _resume_command(path, settings, launched))
             raise
     return Run(path, champion, summary)
 
@@ -150,7 +138,6 @@ def run_experiment(
 def _search(
     evolution: Evolution,
     folder: RunFolder,
-    settings: Settings,
     seconds: float,
     on_champion: Callable[[Batch, int], None] | None,
     progress: Progress,
@@ -162,7 +149,7 @@ def _search(
         nonlocal announced
         if on_champion and evolution.champion and evolution.champion is not announced:
             announced = evolution.champion
-            on_champion(evolution.decode([announced.genome]), announced.generation)
+            on_champion(evolution.problem.decode([announced.genome]), announced.generation)
 
     if not evolution.counters.generations:
         folder.checkpoint(evolution, seconds)
@@ -178,7 +165,7 @@ def _search(
             folder.checkpoint(evolution, now - began)
             if evolution.champion is not saved:
                 saved = evolution.champion
-                _save_champion(evolution, folder.path, settings)
+                _save_champion(evolution, folder.path)
             due = now + max(CHECKPOINT_SECONDS, (time.perf_counter() - now) / CHECKPOINT_SHARE)
     # The last validation comes after the checkpoint, so that a larger budget continues exactly.
     seconds = time.perf_counter() - began
@@ -190,15 +177,14 @@ def _search(
     return seconds
 
 
-def _champion(evolution: Evolution, settings: Settings) -> Champion:
+def _champion(evolution: Evolution) -> Champion:
     assert evolution.champion
-    genome = evolution.champion.genome
-    return Champion(settings, genome.tolist(), evolution.decode([genome]).network(0))
+    return evolution.problem.champion(genome=evolution.champion.genome)
 
 
-def _save_champion(evolution: Evolution, path: Path, settings: Settings) -> Champion:
-    champion = _champion(evolution, settings)
-    write_whole(path / CHAMPION_FILE, champion.to_json())
+def _save_champion(evolution: Evolution, path: Path) -> Champion:
+    champion = _champion(evolution)
+    champion.save(path / CHAMPION_FILE)
     return champion
 
 
@@ -217,7 +203,8 @@ def _summary(evolution: Evolution, champion: Champion, seconds: float) -> dict[s
         "seconds": seconds,
         "links": len(pruned.links),
         "hidden": neuron_count(pruned.frame, pruned.links) - pruned.frame.terminals,
-        "held_out": evolution.scorer.held_out(Batch.of(champion.network)) | provenance(settings),
+        "held_out": evolution.problem.evaluator.held_out(Batch.of(champion.network))
+        | provenance(settings),
     }
     if settings.held_out.population:
         summary["last_generation"] = _last_generation(evolution)
@@ -228,16 +215,15 @@ def _summary(evolution: Evolution, champion: Champion, seconds: float) -> dict[s
 
 def provenance(settings: Settings) -> dict[str, str]:
     """Return what a result must say of itself if it came from the robot."""
-    return {"plant": "hardware", "position": "odometry"} if settings.plant == "hardware" else {}
+    return {"plant": "hardware", "position": "odometry"} if settings.on_hardware else {}
 
 
 def _last_generation(evolution: Evolution) -> dict[str, float]:
     """Return Walker's means of everyone, of the selected and of the best in training."""
-    search = evolution.search
-    networks, trials = evolution.decode(search.genomes), evolution.task.trials("held_out")
-    held_out = evolution.scorer.figures(networks, trials)
+    search, problem = evolution.search, evolution.problem
+    held_out = problem.results(search.genomes, problem.task.trials("held_out")).figures
     figures = {"training": search.fitness} | {f"held_out_{k}": v for k, v in held_out.items()}
-    groups = {"population": None, "selected": selected_count(evolution.experiment), "best": 1}
+    groups = {"population": None, "selected": search.selected, "best": 1}
     return {
         f"{group}_{name}": float(np.mean(values[:size]))
         for name, values in figures.items()
@@ -245,14 +231,20 @@ def _last_generation(evolution: Evolution) -> dict[str, float]:
     }
 
 
-def _resume_command(
-    path: Path, settings: Settings, fitness_name: str | None, launched: bool
-) -> str:
-    if fitness_name:
-        return f"evolve(fitness={fitness_name}, out={str(path)!r}, resume=True)"
-    keys = ("evaluation", "plant", "port", "baud", "between_episodes", "record", "namespace")
-    chosen = settings.model_dump(include={*keys, "discovery"}, exclude_defaults=True)
+def _task_key(folder: Path, settings: Settings) -> list[str]:
+    """Return what a command needs to use the folder's copy of a user's task file."""
+    is_users = settings.task_file and settings.task not in shipped("task")
+    return [f"task:={folder / TASK_FOLDER / settings.task}"] if is_users else []
+
+
+def _resume_command(path: Path, settings: Settings, launched: bool) -> str:
+    code = _task_key(path, settings)
+    if settings.own_fitness:
+        task = "".join(f"task={pair.removeprefix('task:=')!r}, " for pair in code)
+        return f"evolve({task}fitness={settings.own_fitness.name}, out={str(path)!r}, resume=True)"
+    keys = {"evaluation", "plant", "port", "baud", "between_episodes", "record", "namespace"}
+    keys = {*keys, "discovery"} - settings.unused.keys()
+    chosen = settings.model_dump(include=keys, exclude_defaults=True)
     pairs = [f"{key}:={value}" for key, value in {"out": path, "resume": "true", **chosen}.items()]
-    return shlex.join(
-        [*([*_LAUNCH, "evolve.launch.py"] if launched else ["neurogen", "evolve"]), *pairs]
-    )
+    program = [*_LAUNCH, "evolve.launch.py"] if launched else ["neurogen", "evolve"]
+    return shlex.join([*program, *pairs, *code])

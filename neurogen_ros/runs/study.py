@@ -5,7 +5,6 @@ import io
 import logging
 import shlex
 import shutil
-import tempfile
 from concurrent.futures import as_completed
 from pathlib import Path
 from typing import Any
@@ -13,22 +12,20 @@ from typing import Any
 from pydantic import BaseModel
 
 from neurogen_ros.errors import NeurogenError, nearest, say
-from neurogen_ros.formats.documents import MAX_FILE_BYTES, Document, Model, read_json
+from neurogen_ros.formats.documents import MAX_FILE_BYTES, Document, Model, json_text, read_json
+from neurogen_ros.formats.run_files import REPORT_FILE, RUN_FILES, STUDY_FILE, SUMMARY_FILE
+from neurogen_ros.runs.changes import described, digested, refuse_changes
 from neurogen_ros.runs.executors import open_executor
-from neurogen_ros.runs.files import claim, json_text, new_folder, refuse_to_overwrite, write_whole
-from neurogen_ros.runs.folder import (
-    REPORT_FILE,
-    RUN_FILES,
-    STUDY_FILE,
-    SUMMARY_FILE,
-    refuse_changes,
-)
+from neurogen_ros.runs.files import claim, new_folder, refuse_to_overwrite, write_whole
+from neurogen_ros.runs.folder import inputs_of
+from neurogen_ros.runs.parcel import Parcel, run_parcel
 from neurogen_ros.runs.progress import progress_bar
-from neurogen_ros.runs.run import rehearse, run_experiment
+from neurogen_ros.runs.run import rehearse
 from neurogen_ros.runs.statistics import Result, analyse
-from neurogen_ros.settings.schema import Settings
+from neurogen_ros.settings.layers import Layer
+from neurogen_ros.settings.migration import migrated_experiment
+from neurogen_ros.settings.schema import Settings, flatten
 from neurogen_ros.settings.study import Study
-from neurogen_ros.version import VERSION
 
 _log = logging.getLogger(__name__)
 
@@ -79,16 +76,16 @@ def run_study(study: Study, command: str) -> Path:
     """
     session = next(iter(study.variants.values()))
     measures = _rehearsed_measures(study)
-    variants = {name: settings.stored() for name, settings in study.variants.items()}
+    variants = {name: described(settings) for name, settings in study.variants.items()}
     about = {"name": study.name, "question": study.question, "seeds": study.seeds}
     description = json_text(about | {"variants": variants}, depth=3).encode()
     if len(description) > MAX_FILE_BYTES:
         raise NeurogenError(f"the variants' worlds are past the limit of {MAX_FILE_BYTES >> 20} MB")
     path = Path(session.out) if session.out else new_folder(f"study-{study.name}")
     runs = {
-        run_folder(path, number, seed): (name, experiment | {"seed": seed})
-        for number, (name, experiment) in enumerate(variants.items())
-        for seed in range(experiment["seed"], experiment["seed"] + study.seeds)
+        run_folder(path, number, seed): (name, seed)
+        for number, (name, settings) in enumerate(study.variants.items())
+        for seed in range(settings.seed, settings.seed + study.seeds)
     }
     with claim(path):
         if session.resume and (path / STUDY_FILE).exists():
@@ -98,29 +95,19 @@ def run_study(study: Study, command: str) -> Path:
             write_whole(path / STUDY_FILE, description)
         _log.info("Study folder: %s", path)
         try:
-            _carry_out({folder: run for folder, (_, run) in runs.items()}, session)
+            _carry_out(runs, study, session)
         except BaseException:
             _log.warning(
                 "Stopped. To resume: %s", f"{command} out:={shlex.quote(str(path))} resume:=true"
             )
             raise
         # Until now, a study that is given more seeds has kept its earlier results whole.
-        results = [_result(folder, name, run["seed"]) for folder, (name, run) in runs.items()]
+        results = [_result(folder, *run) for folder, run in runs.items()]
         (path / REPORT_FILE).unlink(missing_ok=True)
         write_whole(path / STUDY_FILE, description)
         write_whole(path / RESULTS_FILE, _csv_text(results))
         write_whole(path / STATISTICS_FILE, json_text(analyse(results, measures, study.compare)))
     return path
-
-
-def run_remotely(experiment: dict[str, Any], version: str) -> dict[str, str]:
-    """Carry out one run anywhere, and return the text of its files: no disk need be shared."""
-    if version != VERSION:
-        raise NeurogenError(f"a worker has neurogen_ros {VERSION}, but this is {version}")
-    with tempfile.TemporaryDirectory(prefix="neurogen_ros-") as scratch:
-        run_experiment(Settings(**experiment, workers=1, out=scratch))
-        files = (Path(scratch, name) for name in RUN_FILES)
-        return {file.name: file.read_text("utf-8") for file in files if file.exists()}
 
 
 def read_results(path: Path, study: StoredStudy) -> dict[str, list[Result]]:
@@ -143,8 +130,7 @@ def _rehearsed_measures(study: Study) -> list[str]:
             rehearsals.append(rehearse(settings))
         except NeurogenError as error:
             raise NeurogenError(f"variants.{name}: {error}") from None
-    say(remark for settings in study.variants.values() for remark in settings.remarks)
-    say(remark for task, _ in rehearsals for remark in task.remarks())
+    say(remark for evolution, _ in rehearsals for remark in evolution.remarks)
     numeric = _columns([_figures(_Summary(**summary)) for _, summary in rehearsals])
     for measure in study.measures:
         if measure not in numeric:
@@ -156,35 +142,41 @@ def _rehearsed_measures(study: Study) -> list[str]:
 
 def _refuse_another_study(path: Path, variants: dict[str, dict[str, Any]], seeds: int) -> None:
     """More seeds may be added on resuming; nothing else may change."""
-    stored = read_json(path / STUDY_FILE).validate(StoredStudy)
+    document = read_json(path / STUDY_FILE)
+    stored = document.validate(StoredStudy)
     if list(stored.variants) != list(variants):
         raise NeurogenError(f"resume: {path} was begun with different variants")
     for name, experiment in variants.items():
-        refuse_changes(path, stored.variants[name], experiment)
+        layer = Layer(dict(flatten(stored.variants[name])), document.source, {}, document.format)
+        refuse_changes(path, digested(migrated_experiment(layer).data), digested(experiment))
     if seeds < stored.seeds:
         raise NeurogenError(f"seeds: {path} was begun with {stored.seeds}")
 
 
-def _carry_out(runs: dict[Path, dict[str, Any]], session: Settings) -> None:
-    missing = {folder: experiment for folder, experiment in runs.items() if not folder.exists()}
+def _carry_out(runs: dict[Path, tuple[str, int]], study: Study, session: Settings) -> None:
+    missing = {folder: run for folder, run in runs.items() if not folder.exists()}
+    parcels = {name: Parcel.of(settings) for name, settings in study.variants.items()}
+    inputs = {name: inputs_of(settings) for name, settings in study.variants.items()}
     with open_executor(session) as executor:
         futures = {
-            executor.submit(run_remotely, experiment, VERSION): folder
-            for folder, experiment in missing.items()
+            executor.submit(run_parcel, parcels[name]._asdict(), seed): folder
+            for folder, (name, seed) in missing.items()
         }
         with progress_bar("run", len(runs) - len(missing), len(runs)) as bar:
             for future in as_completed(futures):
-                _store(futures.pop(future), future.result())
+                folder, texts = futures.pop(future), future.result()
+                results = {Path(name): texts[name] for name in texts.keys() & RUN_FILES}
+                _store(folder, inputs[runs[folder][0]] | results)
                 bar.update()
 
 
-def _store(folder: Path, files: dict[str, str]) -> None:
+def _store(folder: Path, files: dict[Path, str]) -> None:
     """Make a run's folder appear whole or not at all."""
     partial = folder.with_name(f".{folder.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir(parents=True)
-    for name in files.keys() & set(RUN_FILES):
-        write_whole(partial / name, files[name])
+    for name, text in files.items():
+        (partial / name).parent.mkdir(parents=True, exist_ok=True)
+        write_whole(partial / name, text)
     partial.rename(folder)
 
 

@@ -1,50 +1,64 @@
 """What a search is: ask for genomes, tell their fitness. It knows nothing of evaluation."""
 
-import base64
 from abc import ABC, abstractmethod
-from typing import Any
+from collections.abc import Sequence, Set
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogen_ros.encodings.base import Encoding, Genome
-from neurogen_ros.settings.schema import Experiment
+from neurogen_ros.encodings.base import Encoding, Genome, Genomes, packed
+from neurogen_ros.options import Need, Part
 
+SELECTED_SHARE = 0.2  # Walker's
 _SEARCH_STREAM = 100  # keeps a search's random numbers apart from those of trials
 
 
-def packed(array: NDArray[Any]) -> str:
-    """Return an array as base64, which is exact, and far quicker to store than its numbers."""
-    return base64.b64encode(array.astype(array.dtype.newbyteorder("<")).tobytes()).decode()
+class Breeding(NamedTuple):
+    """What a search is told of its experiment.
+
+    Attributes:
+        fresh_trials: Whether a fitness holds for one generation alone.
+        ancestors: The genomes to begin from, the best first; with none, random ones are drawn.
+    """
+
+    encoding: Encoding
+    seed: int
+    population: int
+    fresh_trials: bool = True
+    attempt: int = 0
+    ancestors: Sequence[Genome] = ()
 
 
-def unpacked(text: str, example: NDArray[Any]) -> NDArray[Any]:
-    """Return the array that was packed, given another that differs at most in its length."""
-    values = np.frombuffer(base64.b64decode(text), example.dtype.newbyteorder("<"))
-    return values.reshape(-1, *example.shape[1:]).astype(example.dtype)
-
-
-class Search(ABC):
-    """One attempt at an experiment, from a random start.
+class Search(Part, ABC):
+    """One attempt at an experiment, made as ``Search(breeding, *options)``.
 
     Random numbers are drawn afresh from (seed, attempt, generation), so none needs storing.
 
     Attributes:
+        OPERATORS: Which of the encoding's ways to vary a genome it uses.
         generation: How many times it has been told.
         genomes: The population, the fittest first.
         fitness: Theirs.
+        selected: How many of them a summary counts as the selected.
     """
 
-    def __init__(self, experiment: Experiment, encoding: Encoding, attempt: int) -> None:
-        self.experiment, self.encoding, self.attempt = experiment, encoding, attempt
+    OPERATORS: ClassVar[tuple[Need, ...]] = ()
+
+    def __init__(self, breeding: Breeding) -> None:
+        self.breeding, self.encoding = breeding, breeding.encoding
         self.generation = 0
         self.genomes: list[Genome] = []
         self.fitness: NDArray[np.float64] = np.empty(0)
+        self.selected = max(1, round(SELECTED_SHARE * breeding.population))
         self._asked: list[Genome] | None = None
 
-    @classmethod  # noqa: B027
-    def check_limits(cls, experiment: Experiment, encoding: Encoding) -> None:
-        """Raise a NeurogenError if any generation could be too large for this search."""
+    def provides(self) -> Set[Need]:
+        """Return its operators."""
+        return set(self.OPERATORS)
+
+    def check(self) -> None:
+        """Raise a NeurogenError if it could not carry out every generation."""
 
     @property
     def converged(self) -> bool:
@@ -59,7 +73,7 @@ class Search(ABC):
         """
         if self._asked is not None:
             raise RuntimeError("ask() was called twice without tell()")
-        self._asked = self._propose()
+        self._asked = list(self._propose())
         return self._asked
 
     def tell(self, fitness: NDArray[np.float64]) -> None:
@@ -85,28 +99,32 @@ class Search(ABC):
     def restore(self, state: dict[str, Any]) -> None:
         """Continue, in a new search, from where ``state`` was taken."""
         self.generation = int(state["generation"])
-        [example] = self.encoding.random(1, self._rng())
-        self.genomes = [  # the first release stored lists
-            self.encoding.parse(unpacked(genome, example) if isinstance(genome, str) else genome)
-            for genome in state["genomes"]
-        ]
+        self.genomes = [self.encoding.unpack(genome) for genome in state["genomes"]]
         self.fitness = np.array(state["fitness"], np.float64)
-        if {len(self.genomes), len(self.fitness)} != {
-            self.generation and self.experiment.population
-        }:
+        size = self.breeding.population if self.generation else 0
+        if not len(self.genomes) == len(self.fitness) == size:
             raise ValueError("the population is not whole")
 
     def _rng(self) -> np.random.Generator:
-        seed = self.experiment.seed, _SEARCH_STREAM, self.attempt, self.generation
+        seed = self.breeding.seed, _SEARCH_STREAM, self.breeding.attempt, self.generation
         return np.random.default_rng(seed)
 
+    def _first_generation(self, rng: np.random.Generator) -> list[Genome]:
+        """Return random genomes; or the ancestors, with mutants of them to fill the population."""
+        size = self.breeding.population
+        kept = list(self.breeding.ancestors[:size])
+        if not kept:
+            return self.encoding.random(size, rng)
+        parents = [kept[n % len(kept)] for n in range(size - len(kept))]
+        return kept + self.encoding.vary(parents, [], rng) if parents else kept
+
     @abstractmethod
-    def _propose(self) -> list[Genome]:
+    def _propose(self) -> Genomes:
         """Return new genomes. If they are fewer than the population, the fittest others stay."""
 
     def _select(self, genomes: list[Genome], fitness: NDArray[np.float64]) -> None:
         """Rank the new genomes with the survivors, which come behind any that equal them."""
-        kept = self.experiment.population - len(genomes)
+        kept = self.breeding.population - len(genomes)
         genomes = genomes + self.genomes[:kept]
         fitness = np.concatenate([fitness, self.fitness[:kept]])
         order = np.argsort(-fitness, kind="stable")

@@ -1,14 +1,15 @@
 """The covariance matrix adaptation evolution strategy, from the ``cmaes`` library."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogen_ros.encodings.base import Encoding, Genome
+from neurogen_ros.encodings.base import Genome, Genomes, packed, unpacked
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.search.base import Search, packed, unpacked
-from neurogen_ros.settings.schema import Experiment
+from neurogen_ros.options import SEARCHING, Options, option
+from neurogen_ros.search.base import Breeding, Search
 
 MAX_DIMENSION = 1000
 MAX_UPDATE = 25_000_000  # the library's update holds population x dimension^2 numbers
@@ -18,8 +19,21 @@ MAX_UPDATE = 25_000_000  # the library's update holds population x dimension^2 n
 _ARRAYS = ("_mean", "_C", "_pc", "_p_sigma", "_funhist_values")
 
 
+class CmaesOptions(Options):
+    """The section ``cmaes``."""
+
+    SECTION = "cmaes"
+    NEEDS = (SEARCHING,)
+
+    sigma: float = option(1.0, "The initial step size.", ge=1e-6, le=100)
+
+
 def check_size(population: int, dimension: int) -> None:
-    """Raise a NeurogenError if the library could not search so much."""
+    """Raise a NeurogenError if the library could not search so much, or there is nothing to."""
+    if not dimension:
+        raise NeurogenError("search: tuning a grown network needs growth.weights:=evolved")
+    if population < 4:
+        raise NeurogenError("population: cmaes needs at least 4")
     if dimension > MAX_DIMENSION or population * dimension**2 > MAX_UPDATE:
         raise NeurogenError(
             f"search: {population} genomes of up to {dimension:,} numbers are past the limits of "
@@ -28,27 +42,20 @@ def check_size(population: int, dimension: int) -> None:
 
 
 class Cmaes(Search):
-    """Searches whole genomes from zero, or the weights of one ``shape`` from where they are."""
+    """Searches whole genomes from zero, or the first ancestor's weights from where they are."""
 
-    def __init__(
-        self, experiment: Experiment, encoding: Encoding, attempt: int, shape: Genome | None = None
-    ) -> None:
-        import cmaes  # takes most of a second, which other searches should not pay
+    OPTIONS = (CmaesOptions,)
 
-        super().__init__(experiment, encoding, attempt)
-        self._shape = shape
-        mean = np.zeros(encoding.dimension) if shape is None else encoding.weights(shape)
-        size = experiment.population
-        check_size(size, len(mean))
-        seed = int(self._rng().integers(2**32))
-        self._strategy = cmaes.CMA(mean, experiment.cmaes.sigma, seed=seed, population_size=size)
-        self._strategy._funhist_values[:] = 0  # it is allocated empty, and would be stored so
+    def __init__(self, breeding: Breeding, options: CmaesOptions) -> None:
+        super().__init__(breeding)
+        self._sigma, self._seed = options.sigma, int(self._rng().integers(2**32))
+        self._shape = breeding.ancestors[0] if breeding.ancestors else None
         self._vectors: list[NDArray[np.float64]] = []
 
-    @classmethod
-    def check_limits(cls, experiment: Experiment, encoding: Encoding) -> None:
+    def check(self) -> None:
         """Its size is fixed from the start."""
-        check_size(experiment.population, encoding.dimension)
+        tunable = self._shape is None or self.encoding.most_weights
+        check_size(self.breeding.population, len(self._mean()) if tunable else 0)
 
     @property
     def converged(self) -> bool:
@@ -64,22 +71,32 @@ class Cmaes(Search):
         return super().state() | {"arrays": arrays, "sigma": float(strategy._sigma), "noise": noise}
 
     def restore(self, state: dict[str, Any]) -> None:
-        """Restore the distribution, or replay the fitnesses that the first release stored."""
-        if "told" in state:
-            for fitness in state["told"]:
-                self.ask()
-                self.tell(np.array(fitness, np.float64))
-            return
+        """Restore the distribution too."""
         super().restore(state)
         strategy = self._strategy
         for name in _ARRAYS:
             array = getattr(strategy, name)
-            array[:] = unpacked(state["arrays"][name], array).reshape(array.shape)
+            array[:] = unpacked(state["arrays"][name], array.dtype).reshape(array.shape)
         strategy._g, strategy._sigma = self.generation, float(state["sigma"])
         strategy._rng.set_state(tuple(state["noise"]))
 
-    def _propose(self) -> list[Genome]:
-        self._vectors = [self._strategy.ask() for _ in range(self.experiment.population)]
+    def _mean(self) -> NDArray[np.float64]:
+        if self._shape is None:
+            return np.zeros(self.encoding.dimension)
+        return self.encoding.weights(self._shape)
+
+    @cached_property
+    def _strategy(self) -> Any:
+        import cmaes  # takes most of a second, which other searches should not pay
+
+        self.check()
+        size = self.breeding.population
+        strategy = cmaes.CMA(self._mean(), self._sigma, seed=self._seed, population_size=size)
+        strategy._funhist_values[:] = 0  # it is allocated empty, and would be stored so
+        return strategy
+
+    def _propose(self) -> Genomes:
+        self._vectors = [self._strategy.ask() for _ in range(self.breeding.population)]
         if self._shape is None:
             return self.encoding.from_vectors(np.array(self._vectors))
         return self.encoding.with_weights(self._shape, np.array(self._vectors))

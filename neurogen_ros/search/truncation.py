@@ -1,21 +1,32 @@
 """Walker and Miglino's genetic algorithm (section 3)."""
 
-from neurogen_ros.encodings.base import Genome
-from neurogen_ros.search.base import Search
-from neurogen_ros.settings.schema import Experiment
+from neurogen_ros.encodings.base import Genomes
+from neurogen_ros.options import MUTATION, SEARCHING, Options, option
+from neurogen_ros.search.base import SELECTED_SHARE, Breeding, Search
 
 
-def selected_count(experiment: Experiment) -> int:
-    """Return how many of a population have offspring."""
-    return max(1, round(experiment.truncation.selected * experiment.population))
+class TruncationOptions(Options):
+    """The section ``truncation``."""
+
+    SECTION = "truncation"
+    NEEDS = (SEARCHING,)
+
+    selected: float = option(SELECTED_SHARE, "Share that has offspring.", gt=0, le=1)
 
 
 class Truncation(Search):
     """The fittest have equal numbers of mutated offspring, which replace everyone."""
 
-    def _propose(self) -> list[Genome]:
+    OPTIONS = (TruncationOptions,)
+    OPERATORS = (MUTATION,)
+
+    def __init__(self, breeding: Breeding, options: TruncationOptions) -> None:
+        super().__init__(breeding)
+        self.selected = max(1, round(options.selected * breeding.population))
+
+    def _propose(self) -> Genomes:
         rng = self._rng()
-        size, selected = self.experiment.population, selected_count(self.experiment)
         if not self.genomes:
-            return self.encoding.random(size, rng)
-        return self.encoding.vary([self.genomes[n % selected] for n in range(size)], [], rng)
+            return self._first_generation(rng)
+        parents = [self.genomes[n % self.selected] for n in range(self.breeding.population)]
+        return self.encoding.vary(parents, [], rng)

@@ -5,11 +5,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogen_ros.encodings.base import Encoding, Genome
-from neurogen_ros.search.base import Search
-from neurogen_ros.search.cma import Cmaes, check_size
-from neurogen_ros.search.steady_state import SteadyState
-from neurogen_ros.settings.schema import Experiment
+from neurogen_ros.encodings.base import Genome, Genomes
+from neurogen_ros.options import SEARCHING, Options, option
+from neurogen_ros.search.base import Breeding, Search
+from neurogen_ros.search.cma import Cmaes, CmaesOptions, check_size
+from neurogen_ros.search.steady_state import SteadyState, SteadyStateOptions
+
+
+class TunedOptions(Options):
+    """The section ``tuned``."""
+
+    SECTION = "tuned"
+    NEEDS = (SEARCHING,)
+
+    shaping: int = option(50, "Generations that search for a network's shape.", ge=1)
+    tuning: int = option(200, "Generations that then tune its weights.", ge=1)
+    population: int = option(32, "Individuals while tuning.", ge=4, le=256)
 
 
 class Tuned(Search):
@@ -19,20 +30,34 @@ class Tuned(Search):
     finds those, but a learnt covariance does.
     """
 
-    def __init__(self, experiment: Experiment, encoding: Encoding, attempt: int) -> None:
-        super().__init__(experiment, encoding, attempt)
-        self._stage: Search = SteadyState(experiment, encoding, attempt)
+    OPTIONS = (TunedOptions, SteadyStateOptions, CmaesOptions)
+    OPERATORS = SteadyState.OPERATORS
+
+    def __init__(
+        self,
+        breeding: Breeding,
+        options: TunedOptions,
+        shaping: SteadyStateOptions,
+        tuning: CmaesOptions,
+    ) -> None:
+        super().__init__(breeding)
+        self._options, self._tuning = options, tuning
+        self._stage: Search = SteadyState(breeding, shaping)
         self._shape: Genome | None = None  # what is being tuned
 
-    @classmethod
-    def check_limits(cls, experiment: Experiment, encoding: Encoding) -> None:
+    def check(self) -> None:
         """Any genome may be the one to be tuned."""
-        check_size(experiment.tuned.population, encoding.most_weights)
+        check_size(self._options.population, self.encoding.most_weights)
+
+    def tuner(self, shape: Genome) -> Cmaes:
+        """Return the search of the second stage."""
+        breeding = self.breeding._replace(population=self._options.population, ancestors=[shape])
+        return Cmaes(breeding, self._tuning)
 
     @property
     def converged(self) -> bool:
         """Whether the tuning has used its generations, or has stalled."""
-        spent = self._stage.generation >= self.experiment.tuned.tuning
+        spent = self._stage.generation >= self._options.tuning
         return self._shape is not None and (spent or self._stage.converged)
 
     def state(self) -> dict[str, Any]:
@@ -48,8 +73,8 @@ class Tuned(Search):
         self.generation = int(state["generation"])
         self.genomes, self.fitness = self._stage.genomes, self._stage.fitness
 
-    def _propose(self) -> list[Genome]:
-        if self._shape is None and self.generation >= self.experiment.tuned.shaping:
+    def _propose(self) -> Genomes:
+        if self._shape is None and self.generation >= self._options.shaping:
             self._begin_tuning(self.genomes[0])
         return self._stage.ask()
 
@@ -58,7 +83,4 @@ class Tuned(Search):
         self.genomes, self.fitness = self._stage.genomes, self._stage.fitness
 
     def _begin_tuning(self, shape: Genome) -> None:
-        smaller = self.experiment.model_copy(
-            update={"population": self.experiment.tuned.population}
-        )
-        self._stage, self._shape = Cmaes(smaller, self.encoding, self.attempt, shape), shape
+        self._stage, self._shape = self.tuner(shape), shape

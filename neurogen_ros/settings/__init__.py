@@ -1,1 +1,1 @@
-"""The schema of everything that users type or save, and its loading. Imports no numba."""
+"""The schema, put together from the options of the parts, and its loading."""

@@ -1,228 +1,340 @@
-"""The one schema behind YAML files, launch arguments, node parameters and the command line."""
+"""The keys that belong to no one part, and the settings that hold them with the parts' options."""
 
-import logging
+import math
 import os
-from collections.abc import Iterator
-from typing import Any, Literal, Self
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, Field, PrivateAttr, model_validator
-from pydantic.fields import FieldInfo
+from pydantic import ConfigDict, Field, InstanceOf, PrivateAttr
 
-from neurogen_ros.errors import Remark
-from neurogen_ros.formats.documents import Model, dump_yaml, nested_models
+from neurogen_ros.encodings.base import Genome
+from neurogen_ros.errors import NeurogenError, Remark
+from neurogen_ros.formats.documents import Model, dump_yaml
 from neurogen_ros.formats.profile import Profile
-from neurogen_ros.formats.world import MAX_POINTS_IN_ALL, Placing
-from neurogen_ros.settings import sections
+from neurogen_ros.formats.run_files import START_FILE
+from neurogen_ros.formats.world import Placing, Point, Start, World
+from neurogen_ros.options import (
+    DECODING,
+    SCORING,
+    SEARCHING,
+    SIMULATION,
+    TRAINING,
+    Need,
+    Options,
+    option,
+)
+from neurogen_ros.plants.base import ROBOT
+from neurogen_ros.tasks.base import TARGET_HEEDED
+from neurogen_ros.tasks.files.task import TaskFile
+from neurogen_ros.tasks.trials import MAX_STEPS, MAX_TRIALS, Trajectory
+from neurogen_ros.user_code import fingerprint
 
 SEEDS = 2**63
 MAX_POPULATION = 10_000
-MAX_EPISODES = 1_000_000  # in one generation
-POLE_TASKS = ("balancing", "double_pole")
 NAMESPACE = r"^/?([A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$"
 
 PLANS = ("validation", "held_out")  # the sections that have trials of their own
+WORLD_KEYS = ("world", "validation.world", "held_out.world")
+CODE_KEYS = ("task_file", "own_fitness")  # stored with an experiment, but never typed
+WHOLE_KEYS = (*WORLD_KEYS, "robot", *CODE_KEYS)  # whose values are mappings, but not sections
+
+NODES = Need("the local route starts no node; add evaluation:=service")
+HARDWARE = Need("only the robot has this; add plant:=hardware")
+WATCHED = Need("no episode runs over topics; add evaluation:=topics")
+FREE_RUNNING = Need("in lockstep the plant waits for every command")
+LIVE = Need("only run can use this")
+LONE_NODE = Need("only a node that is started on its own can use this")
+STUDY = Need("only study can use this")
+FOLDER = Need("nothing is written here; with score or run, add record:=true")
+CORES = Need("no batch is run on this machine's cores")
+
+Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
+Steps = Annotated[int, Field(ge=1, le=MAX_STEPS)]
+Starts = Literal["random", "fixed"]
+Worlds = Annotated[list[World], Field(max_length=64)]
+Fitness: TypeAlias = Callable[[Sequence[Trajectory]], float]  # of one individual's trials
 
 
-class Experiment(Model):
-    """Everything that decides a run's result. Run folders and champions store this."""
+class OtherTrials(Options):
+    """Trials other than those of training. What is unset is as in training."""
 
-    task: Literal["maze", "exploration", "balancing", "double_pole"] = Field(
-        "maze", description="What is asked of the controller; this also picks the plant."
+    trials: Trials | None = option(None, "Episodes (default: as in training).", SCORING)
+    steps: Steps | None = option(None, "Steps in each (default: as in training).", SCORING)
+    starts: Starts | None = option(None, "Their starts (default: as in training).")
+    world: Worlds = option([], "Their worlds (default: as in training).", ROBOT)
+
+
+class Validation(OtherTrials):
+    """The fixed trials on which the champion is chosen."""
+
+    SECTION = "validation"
+    NEEDS = (TRAINING,)
+
+    every: int = option(10, "Generations between validations.", SEARCHING, ge=1, le=1000)
+    contenders: int = option(4, "The fittest that are validated then.", SEARCHING, ge=1, le=100)
+
+
+class HeldOut(OtherTrials):
+    """The trials that `score` runs, which no choice depends on."""
+
+    SECTION = "held_out"
+
+    population: bool = option(False, "Also score the whole last generation on them.", SEARCHING)
+
+
+class OwnFitness(Model):
+    """What stored settings keep of a function that was passed as ``fitness``."""
+
+    name: str
+    digest: str | None = None  # format 1 had none
+    _function: Fitness | None = PrivateAttr(None)
+
+    @classmethod
+    def of(cls, function: Fitness) -> Self:
+        """Describe a function."""
+        if not callable(function):
+            raise NeurogenError("fitness: this takes a function of one individual's trajectories")
+        name = getattr(function, "__qualname__", type(function).__name__)
+        described = cls(name=name, digest=fingerprint(function))
+        described._function = function
+        return described
+
+    def function(self, task: str) -> Fitness:
+        """Return the function, or raise a NeurogenError that says how to do without it."""
+        if self._function is None:
+            raise NeurogenError(
+                f"fitness: this was evolved for the function {self.name}, which no file holds; "
+                f"pass it as fitness= in Python, or add task:={task} for the task's own"
+            )
+        return self._function
+
+
+class Experiment(Options):
+    """Everything that decides a run's result. Run folders and champions store this.
+
+    Attributes:
+        options: Those of its task, plant, encoding and search.
+        idle: The keys that can have no effect on it, each with the reason.
+    """
+
+    task: str = option("maze", "What is asked of the controller; this also picks the plant.")
+    encoding: str = option("grown", "How a genome becomes a network.", DECODING)
+    search: str = option("steady_state", "How genomes are bred.", SEARCHING)
+    seed: int = option(1, "Fixes every random choice.", ge=0, lt=SEEDS)
+    generations: int = option(100, "The budget, over all restarts.", SEARCHING, ge=1, le=10**8)
+    population: int = option(100, "Individuals.", SEARCHING, ge=2, le=MAX_POPULATION)
+    target: float | None = option(
+        None, "Stop at this validation fitness.", SEARCHING, TARGET_HEEDED
     )
-    encoding: Literal["grown", "layered"] = Field(
-        "grown", description="How a genome becomes a network."
+    restart_after: int | None = option(
+        None, "Start afresh after this many generations with no better champion.", SEARCHING, ge=1
     )
-    search: Literal["steady_state", "truncation", "cmaes", "tuned"] = Field(
-        "steady_state", description="How genomes are bred."
+    world: Worlds = option(
+        [], "A shipped name, a world file or a ROS map; or a list, used in turn.", ROBOT
     )
-    seed: int = Field(1, ge=0, lt=SEEDS, description="Fixes every random choice.")
-    generations: int = Field(100, ge=1, le=10**8, description="The budget, over all restarts.")
-    population: int = Field(100, ge=2, le=MAX_POPULATION, description="Individuals.")
-    target: float | None = Field(None, description="Stop at this validation fitness.")
-    restart_after: int | None = Field(
-        None, ge=1, description="Start afresh after this many generations with no better champion."
+    robot: Profile | None = option(None, "`khepera1`, `khepera2` or a profile file.", ROBOT)
+    trials: Trials = option(4, "Episodes in one evaluation.")
+    steps: Steps = option(1000, "Control steps in each episode.")
+    starts: Starts = option(
+        "random", "Drawn at random, or the world's `start` (the paper's, for poles)."
     )
-    world: sections.Worlds = Field(
-        [], description="A shipped name, a world file or a ROS map; or a list, used in turn."
-    )
-    robot: Profile | None = Field(None, description="`khepera1`, `khepera2` or a profile file.")
-    trials: sections.Trials = Field(4, description="Episodes in one evaluation.")
-    steps: sections.Steps = Field(1000, description="Control steps in each episode.")
-    starts: sections.Starts = Field(
-        "random", description="Drawn at random, or the world's `start` (the paper's, for poles)."
-    )
-    fresh_trials: bool = Field(True, description="Draw new starts and noise for each generation.")
-    link_cost: float = Field(
+    fresh_trials: bool = option(True, "Draw new starts and noise for each generation.", SEARCHING)
+    link_cost: float = option(
         0.0,
+        "Training fitness lost for each link that can reach an output; below zero, it favours "
+        "richer networks.",
+        TRAINING,
         ge=-1e9,
         le=1e9,
-        description="Training fitness lost for each link that can reach an output; below zero, "
-        "it favours richer networks.",
     )
-    activation: sections.Activation = Field("clip_unit", description="The transfer function.")
-    sweeps: int | None = Field(
-        None, ge=1, le=16, description="Network updates a step (default: 1, or one a layer)."
-    )
-    bias: bool = Field(True, description="Give the network an input that is always 1.")
-    clocks: bool = Field(False, description="Give the network Walker's two clocks as inputs.")
-    validation: sections.Validation = Field(default_factory=sections.Validation)
-    held_out: sections.HeldOut = Field(default_factory=sections.HeldOut)
-    khepera: sections.KheperaSettings = Field(default_factory=sections.KheperaSettings)
-    cartpole: sections.CartPoleSettings = Field(default_factory=sections.CartPoleSettings)
-    maze: sections.MazeSettings = Field(default_factory=sections.MazeSettings)
-    exploration: sections.ExplorationSettings = Field(default_factory=sections.ExplorationSettings)
-    learning: sections.Learning = Field(default_factory=sections.Learning)
-    growth: sections.GrowthSettings = Field(default_factory=sections.GrowthSettings)
-    layered: sections.LayeredSettings = Field(default_factory=sections.LayeredSettings)
-    steady_state: sections.SteadyStateSettings = Field(default_factory=sections.SteadyStateSettings)
-    truncation: sections.TruncationSettings = Field(default_factory=sections.TruncationSettings)
-    cmaes: sections.CmaesSettings = Field(default_factory=sections.CmaesSettings)
-    tuned: sections.TunedSettings = Field(default_factory=sections.TunedSettings)
+    validation: Validation = Field(default_factory=Validation)
+    held_out: HeldOut = Field(default_factory=HeldOut)
+    task_file: TaskFile | None = None
+    own_fitness: OwnFitness | None = None
+    options: tuple[InstanceOf[Options], ...] = Field((), exclude=True)
+    idle: dict[str, str] = Field({}, exclude=True)
 
-    @property
-    def on_khepera(self) -> bool:
-        """Whether the task's plant is the robot."""
-        return self.task not in POLE_TASKS
+    def options_of(self, kinds: Sequence[type[Options]]) -> list[Options]:
+        """Return what a part with these OPTIONS is handed."""
+        return [next(own for own in self.options if type(own) is kind) for kind in kinds]
+
+    def dotted_values(self, include: Any = None) -> dict[str, Any]:
+        """Return the keys that can have an effect as plain data, with worlds and profile whole."""
+        values = dict(flatten(self.model_dump(mode="json", include=include)))
+        for own in self.options:
+            values |= {own.dotted(name): v for name, v in own.model_dump(mode="json").items()}
+        unset = {key for key in CODE_KEYS if getattr(self, key) is None}
+        return {key: v for key, v in values.items() if key not in self.idle and key not in unset}
 
     def stored(self) -> dict[str, Any]:
-        """Return the experiment's own keys as plain data, with worlds and profile embedded."""
-        return self.model_dump(mode="json", include=set(Experiment.model_fields))
-
-    def to_yaml(self) -> str:
-        """Return the text of ``settings.yaml``."""
-        data = self.stored()
-        for keys, part in (data, self), *((data[name], getattr(self, name)) for name in PLANS):
-            keys["world"] = [world.for_yaml() for world in part.world]
-        return dump_yaml(data)
+        """Return the experiment's own keys, in sections."""
+        values = self.dotted_values(set(Experiment.model_fields))
+        return nested(dict(sorted(values.items(), key=lambda item: "." in item[0])))
 
     def for_held_out_trials(self) -> Self:
         """Return a copy with only their worlds, since a champion need not fit where it trained."""
         trials = {
             "world": self.held_out.world or self.world,
             "starts": self.held_out.starts or self.starts,
-            "validation": sections.Validation(),
+            "validation": Validation(),
         }
         return self.model_copy(update=trials)
 
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        if self.on_khepera and not (self.world and self.robot):
-            raise ValueError(f"the task {self.task} needs a world and a robot")
-        if not self.on_khepera and (self.world or self.validation.world or self.held_out.world):
-            raise ValueError(f"world: the task {self.task} runs on a cart-pole, which has none")
-        worlds = self.world + self.validation.world + self.held_out.world
-        if sum(world.points for world in worlds) > MAX_POINTS_IN_ALL:
-            raise ValueError(f"world: past the limit of {MAX_POINTS_IN_ALL:,} points in all")
-        held_out = (self.held_out.trials or 0) * self.held_out.population
-        if self.population * max(self.trials, held_out) > MAX_EPISODES:
-            raise ValueError(f"population times trials is past the limit of {MAX_EPISODES:,}")
-        if self.growth.genes > self.growth.max_genes:
-            raise ValueError("growth.genes is above growth.max_genes")
-        if self.search == "tuned" and self.encoding == "grown" and self.growth.weights == "table":
-            raise ValueError("search: tuned needs growth.weights:=evolved")
-        if self.search == "cmaes" and self.population < 4:
-            raise ValueError("population: cmaes needs at least 4")
-        return self
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """Let users read a part's keys as a file has them: ``settings.growth.steps``."""
+            options = vars(self).get("options", ())
+            if section := [item for own in options if name == own.SECTION for item in own]:
+                return SimpleNamespace(**dict(section))
+            loose = {key: value for own in options if not own.SECTION for key, value in own}
+            return loose[name] if name in loose else super().__getattr__(name)
 
 
-class Settings(Placing, Experiment):
-    """An experiment, and where and how it is carried out this time."""
+@dataclass(frozen=True, eq=False)
+class Ancestry:
+    """The genomes that ``start_from`` names, the best first, and the experiment that made them."""
 
-    network: Literal["perceptron", "clocks", "hidden"] | None = Field(
-        None, description="Shorthand for Walker's networks: sets `clocks` and `layered.hidden`."
-    )
-    workers: int | None = Field(
-        None, ge=1, le=1024, description="Cores to use (default: all); never changes a result."
-    )
-    out: str | None = Field(
-        None, min_length=1, description="The run folder (default: a new one under `runs/`)."
-    )
-    resume: bool = Field(False, description="Continue the run in `out`.")
-    report: bool = Field(True, description="Write `report.html` at the end.")
-    evaluation: Literal["local", "service", "topics"] = Field(
-        "local", description="Who runs the episodes (under launch, the default is `service`)."
-    )
-    plant: Literal["sim", "hardware"] = Field("sim", description="The simulator or the robot.")
-    port: str | None = Field(None, description="The robot's serial device, or a pyserial URL.")
-    baud: int = Field(9600, ge=1200, le=1_000_000, description="The robot's baud rate.")
-    between_episodes: Literal["back_off", "wait"] = Field(
-        "back_off", description="The robot backs clear of walls, or waits for `continue`."
-    )
-    record: bool = Field(False, description="Write a bag to `<out>/bag`.")
-    namespace: str = Field(
-        "/", pattern=NAMESPACE, max_length=100, description="The namespace of every node."
-    )
-    discovery: Literal["localhost", "subnet"] = Field(
-        "localhost", description="Who can see, and drive, the nodes."
-    )
-    scheduler: str | None = Field(None, description="A Dask scheduler's address, for studies.")
-    speed: float | None = Field(
-        None, ge=0, description="1 is real time, 0 flat out (default: 1 to run or view, else 0)."
-    )
-    duration: float | None = Field(
-        None, gt=0, le=10**6, description="Plant seconds to `run` for (default: until Ctrl-C)."
-    )
-    controller: bool = Field(True, description="Start the controller; if not, drive by `cmd_vel`.")
-    autostart: bool = Field(
-        True, description="A plant or controller node started on its own begins at once."
-    )
-    rviz: bool = Field(False, description="Open RViz.")
-    cmd_vel_timeout: float = Field(
-        0.5, ge=0.15, le=5, description="Seconds without a command after which the robot stops."
-    )
-    enable_stamped_cmd_vel: bool = Field(True, description="`cmd_vel` is TwistStamped, not Twist.")
-    _remarks: tuple[Remark, ...] = PrivateAttr(())
+    name: str
+    experiment: Experiment
+    genomes: list[Genome]
 
     @property
-    def remarks(self) -> tuple[Remark, ...]:
-        """What a user should hear about keys of the experiment's file that were set aside."""
-        return self._remarks
+    def digest(self) -> str:
+        """Of the genomes."""
+        return fingerprint(self.genomes)
 
-    def without(self, key: str, reason: str) -> Self:
-        """Return a copy with a key back at its default, and a remark that says why."""
-        copy = self.model_copy(update={key: Settings.model_fields[key].default})
-        text = f"Not using {key} {getattr(self, key):g}: {reason}. Give {key} to set one."
-        copy._remarks += (Remark(text, logging.WARNING),)
-        return copy
+
+class Settings(Experiment):
+    """An experiment, and where and how it is carried out this time.
+
+    Attributes:
+        unused: The idle keys, and those that have no effect on the command at hand.
+        remarks: What a user should hear about keys of the experiment's file that were set aside.
+    """
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    start_from: str | None = option(
+        None, "A run folder or a champion, whose genomes the search begins from.", SEARCHING
+    )
+    start: Start | None = option(None, str(Placing.model_fields["start"].description), ROBOT)
+    inside: Point | None = option(None, str(Placing.model_fields["inside"].description), ROBOT)
+    network: Literal["perceptron", "clocks", "hidden"] | None = option(
+        None, "Shorthand for Walker's networks: sets `clocks` and `layered.hidden`.", DECODING
+    )
+    workers: int | None = option(
+        None, "Cores to use (default: all); never changes a result.", CORES, ge=1, le=1024
+    )
+    out: str | None = option(
+        None, "The run folder (default: a new one under `runs/`).", FOLDER, min_length=1
+    )
+    resume: bool = option(False, "Continue the run in `out`.", SEARCHING)
+    report: bool = option(True, "Write `report.html` at the end.", SEARCHING)
+    evaluation: Literal["local", "service", "topics"] = option(
+        "local", "Who runs the episodes (under launch, the default is `service`).", SCORING
+    )
+    plant: Literal["sim", "hardware"] = option("sim", "The simulator or the robot.")
+    port: str | None = option(None, "The robot's serial device, or a pyserial URL.", HARDWARE)
+    baud: int = option(9600, "The robot's baud rate.", HARDWARE, ge=1200, le=1_000_000)
+    between_episodes: Literal["back_off", "wait"] = option(
+        "back_off", "The robot backs clear of walls, or waits for `continue`.", HARDWARE
+    )
+    record: bool = option(False, "Write a bag to `<out>/bag`.")
+    namespace: str = option(
+        "/", "The namespace of every node.", NODES, pattern=NAMESPACE, max_length=100
+    )
+    discovery: Literal["localhost", "subnet"] = option(
+        "localhost", "Who can see, and drive, the nodes.", NODES
+    )
+    scheduler: str | None = option(None, "A Dask scheduler's address, for studies.", STUDY)
+    speed: float | None = option(
+        None,
+        "1 is real time, 0 flat out (default: 1 to run or view, else 0).",
+        SIMULATION,
+        WATCHED,
+        ge=0,
+    )
+    duration: float | None = option(
+        None, "Plant seconds to `run` for (default: until Ctrl-C).", LIVE, gt=0, le=10**6
+    )
+    controller: bool = option(True, "Start the controller; if not, drive by `cmd_vel`.", LIVE)
+    autostart: bool = option(
+        True, "A plant or controller node started on its own begins at once.", LONE_NODE
+    )
+    rviz: bool = option(False, "Open RViz.")
+    cmd_vel_timeout: float = option(
+        0.5,
+        "Seconds without a command after which the robot stops.",
+        NODES,
+        FREE_RUNNING,
+        ge=0.15,
+        le=5,
+    )
+    enable_stamped_cmd_vel: bool = option(
+        True, "`cmd_vel` is TwistStamped, not Twist.", ROBOT, NODES
+    )
+    ancestry: Ancestry | None = Field(None, exclude=True)
+    unused: dict[str, str] = Field({}, exclude=True)
+    remarks: tuple[InstanceOf[Remark], ...] = Field((), exclude=True)
+
+    @property
+    def on_hardware(self) -> bool:
+        """Whether episodes run on a real robot, in real time."""
+        return self.plant != "sim"
 
     @property
     def needs_nodes(self) -> bool:
         """Whether evolving or scoring takes more than this process."""
-        return self.evaluation != "local" or self.record or self.rviz
+        return self.evaluation != "local" or self.is_watched
+
+    @property
+    def is_watched(self) -> bool:
+        """Whether a recorder or a viewer wants episodes on topics."""
+        return self.record or self.rviz
+
+    @property
+    def runs_in_lockstep(self) -> bool:
+        """Whether the plant of ``run`` waits for the answer to each observation."""
+        return not self.on_hardware and self.controller and self.enable_stamped_cmd_vel
 
     @property
     def cores(self) -> int:
         """How many workers to use."""
         return self.workers or len(os.sched_getaffinity(0))
 
-    @model_validator(mode="after")
-    def _feasible(self) -> Self:
-        if self.resume and not self.out:
-            raise ValueError("resume: say which run, with out:=FOLDER")
-        if self.rviz and not self.on_khepera:
-            raise ValueError("rviz: the layout shows the Khepera only")
-        if self.plant == "sim":
-            if self.port:
-                raise ValueError("port: only the robot has one; add plant:=hardware")
-            return self
-        if not self.on_khepera:
-            raise ValueError(f"plant: the hardware is a Khepera, which cannot do {self.task}")
-        if not self.port:
-            raise ValueError("port: the hardware needs one, such as port:=/dev/ttyUSB0")
-        if self.evaluation != "topics":
-            raise ValueError(f"evaluation: the hardware runs by topics, not {self.evaluation}")
-        if self.robot and self.robot.model == "khepera1" and self.baud > 38400:
-            raise ValueError("baud: a Khepera I goes up to 38400; for a II, add robot:=khepera2")
-        if self.khepera.swapped or self.khepera.glare:
-            raise ValueError("khepera.swapped and khepera.glare: only the simulator has these")
-        return self
+    def steps_of(self, period: float) -> int | None:
+        """Return ``duration`` in control steps."""
+        return max(1, math.ceil(round(self.duration / period, 6))) if self.duration else None
+
+    def to_yaml(self) -> str:
+        """Return the text of ``settings.yaml``."""
+        data = self.stored()
+        for keys, part in (data, self), *((data[name], getattr(self, name)) for name in PLANS):
+            if "world" in keys:
+                keys["world"] = [world.for_yaml() for world in part.world]
+        return dump_yaml({"start_from": START_FILE} | data if self.ancestry else data)
 
 
-def described_keys(model: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, FieldInfo]]:
-    """Yield every dotted key that users can set, with its field."""
-    for name, info in model.model_fields.items():
-        if info.description:
-            yield prefix + name, info
+def flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield dotted keys and their values."""
+    for name, value in mapping.items():
+        key = prefix + name
+        if isinstance(value, Mapping) and key not in WHOLE_KEYS:
+            yield from flatten(value, f"{key}.")
         else:
-            for section in nested_models(info.annotation):
-                yield from described_keys(section, f"{prefix}{name}.")
+            yield key, value
+
+
+def nested(flat: Mapping[str, Any]) -> dict[str, Any]:
+    """Gather dotted keys into sections. A lone value in a section's place stays, to be refused."""
+    gathered: dict[str, Any] = {}
+    for key, value in flat.items():
+        section, dot, name = key.partition(".")
+        if not dot:
+            gathered[key] = value
+        elif section not in flat:
+            gathered.setdefault(section, {})[name] = value
+    return gathered

@@ -8,21 +8,33 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from neurogen_ros.errors import NeurogenError, nearest
-from neurogen_ros.formats.documents import Document, Model, read_yaml
+from neurogen_ros.formats.documents import Document, read_yaml
 from neurogen_ros.formats.shipped import find
-from neurogen_ros.settings.loading import experiment_layer, resolve, stored_layer, typed_layer
-from neurogen_ros.settings.schema import SEEDS, Settings
-from neurogen_ros.settings.world_lists import with_one_world_for_all
+from neurogen_ros.options import Options, option
+from neurogen_ros.settings.layers import Layer, stored_layer, typed_layer
+from neurogen_ros.settings.resolving import resolved
+from neurogen_ros.settings.schema import SEEDS, Experiment, Settings
+from neurogen_ros.settings.start_from import with_ancestry
+from neurogen_ros.settings.stored import read_experiment
+
+# Keys that belong to a whole study, since they do not change what a run finds.
+_SHARED = Settings.declared().keys() - {
+    *Experiment.declared(),
+    "network",
+    "start_from",
+    "start",
+    "inside",
+}
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 
 
-class StudyFile(Model):
+class StudyFile(Options):
     """The keys of the file."""
 
     experiment: str
     question: str = ""
-    seeds: int = Field(10, ge=1, le=1000, description="Runs of each variant, from `seed` upwards.")
+    seeds: int = option(10, "Runs of each variant, from `seed` upwards.", ge=1, le=1000)
     settings: dict[str, Any] = {}
     variants: dict[Name, dict[str, Any] | None] = Field(min_length=1, max_length=100)
     measures: list[str] = []
@@ -54,18 +66,19 @@ def load_study(reference: str | Path, typed: Mapping[str, Any]) -> Study:
         document.data["seeds"], document.places["seeds"] = typed.pop("seeds"), ""
     file = document.validate(StudyFile)
 
-    def layer(prefix: str, keys: dict[str, Any] | None) -> Document:
-        places = {key.removeprefix(prefix): place for key, place in document.places.items()}
+    def layer(prefix: str, keys: dict[str, Any] | None) -> Layer:
+        places = {
+            k.removeprefix(prefix): v for k, v in document.places.items() if k.startswith(prefix)
+        }
         return stored_layer(Document(keys or {}, document.source, places), path.parent)
 
     # A variant's own world leaves the held-out ones, so that all are compared in the same.
-    common = with_one_world_for_all(layer("settings.", file.settings))
-    shared = experiment_layer(file.experiment, path.parent), common
-    last = with_one_world_for_all(typed_layer(typed))
-    variants = {
-        name: resolve(*shared, layer(f"variants.{name}.", keys), last)
-        for name, keys in file.variants.items()
-    }
+    common = layer("settings.", file.settings).with_one_world_for_all()
+    shared = [with_ancestry(read_experiment(file.experiment, path.parent)), with_ancestry(common)]
+    own = {name: layer(f"variants.{name}.", keys) for name, keys in file.variants.items()}
+    last = typed_layer(typed)
+    _refuse_overriding(own, last)
+    variants = _variants(shared, own, with_ancestry(last.with_one_world_for_all()))
     for name in sum(file.compare, ()):
         if name not in variants:
             problem = f"no variant {name!r}; the nearest is {nearest(name, variants)}"
@@ -77,3 +90,39 @@ def load_study(reference: str | Path, typed: Mapping[str, Any]) -> Study:
     first, *others = variants
     compare = file.compare or [(other, first) for other in others]
     return Study(path.stem, file.question, file.seeds, variants, file.measures, compare)
+
+
+def _refuse_overriding(variants: dict[str, Layer], typed: Layer) -> None:
+    """A typed key would take away what the variants differ in. A budget may still be set."""
+    for name, layer in variants.items():
+        for key in layer.data.keys() & _SHARED:
+            raise layer.fault(key, "this holds for a whole study, so a variant may not set it")
+        varied = layer.data.keys() - {"generations", "task_file", "own_fitness"}
+        for key in sorted(typed.data.keys() & varied, key=lambda key: key in typed.implied):
+            raise typed.fault(key, f"the study varies this, as in its variant {name!r}")
+
+
+def _variants(shared: list[Layer], own: dict[str, Layer], typed: Layer) -> dict[str, Settings]:
+    """Resolve each. A key that they share is refused only if it has an effect on none."""
+    results = {
+        name: resolved([*shared, with_ancestry(layer), typed], "study")
+        for name, layer in own.items()
+    }
+    for name, (_, refusals) in results.items():
+        for (number, key), refusal in refusals.items():
+            is_own = number == len(shared)
+            if is_own or all((number, key) in other.refusals for other in results.values()):
+                raise refusal
+        twins = [
+            other
+            for other, result in results.items()
+            if _is_same(result.settings, results[name].settings)
+        ]
+        if len(twins) > 1:
+            raise NeurogenError(f"variants: {twins[0]!r} and {twins[1]!r} are the same experiment")
+    return {name: settings for name, (settings, _) in results.items()}
+
+
+def _is_same(first: Settings, second: Settings) -> bool:
+    fields = (*Experiment.model_fields, "start_from")
+    return all(getattr(first, name) == getattr(second, name) for name in fields)

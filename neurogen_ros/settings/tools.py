@@ -1,58 +1,84 @@
 """The settings of ``neurogen emulate`` and ``neurogen calibrate``."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
-from neurogen_ros.formats.documents import Model, ModelT
+from neurogen_ros.formats.documents import Document
 from neurogen_ros.formats.profile import Profile
 from neurogen_ros.formats.world import Placing, World
-from neurogen_ros.settings.loading import typed_layer, validated
-from neurogen_ros.settings.sections import Share
+from neurogen_ros.options import Need, Options, Share, option
+from neurogen_ros.settings.layers import dotted_layer
+from neurogen_ros.settings.schema import nested
+from neurogen_ros.settings.world_lists import read_worlds
+
+_LATE = Need("faults.late is 0")
+_UNPLUGGED = Need("faults.unplug_at is not set")
+_CONNECTED = Need("there is no port")
 
 
-class Faults(Model):
+class Faults(Options):
     """What goes wrong on the emulated link."""
 
-    drop: Share = Field(0.0, description="Share of replies that are lost.")
-    garble: Share = Field(0.0, description="Share of replies that are cut short or corrupted.")
-    late: Share = Field(0.0, description="Share of replies that are delayed.")
-    late_by: float = Field(0.2, ge=0, le=60, description="Seconds of that delay.")
-    banner_at: float | None = Field(None, ge=0, description="Reboot after this many seconds.")
-    mute_at: float | None = Field(None, ge=0, description="Stop replying after this many seconds.")
-    unplug_at: float | None = Field(None, ge=0, description="Unplug after this many seconds.")
-    unplug_for: float = Field(1.0, ge=0, description="Seconds until it is plugged in again.")
+    SECTION = "faults"
+
+    drop: Share = option(0.0, "Share of replies that are lost.")
+    garble: Share = option(0.0, "Share of replies that are cut short or corrupted.")
+    late: Share = option(0.0, "Share of replies that are delayed.")
+    late_by: float = option(0.2, "Seconds of that delay.", _LATE, ge=0, le=60)
+    banner_at: float | None = option(None, "Reboot after this many seconds.", ge=0)
+    mute_at: float | None = option(None, "Stop replying after this many seconds.", ge=0)
+    unplug_at: float | None = option(None, "Unplug after this many seconds.", ge=0)
+    unplug_for: float = option(1.0, "Seconds until it is plugged in again.", _UNPLUGGED, ge=0)
 
 
-class Emulation(Placing):
+class Emulation(Options, Placing):
     """A Khepera on a pseudo-terminal."""
 
-    world: list[World] = Field(min_length=1, max_length=1, description="Its world (default: maze).")
-    robot: Profile = Field(description="Its profile (default: khepera1).")
-    baud: int = Field(9600, ge=1200, le=1_000_000, description="The pace of the link.")
-    seed: int = Field(1, ge=0, lt=2**63, description="Fixes the noise and the faults.")
-    duration: float | None = Field(None, gt=0, description="Seconds (default: until Ctrl-C).")
-    pose_as: Literal["khepera3", "khepera4"] | None = Field(
-        None, description="Answer `B` and `N` as a later model does."
+    world: list[World] = option(..., "Its world (default: maze).", min_length=1, max_length=1)
+    robot: Profile = option(..., "Its profile (default: khepera1).")
+    baud: int = option(9600, "The pace of the link.", ge=1200, le=1_000_000)
+    seed: int = option(1, "Fixes the noise and the faults.", ge=0, lt=2**63)
+    duration: float | None = option(None, "Seconds (default: until Ctrl-C).", gt=0)
+    pose_as: Literal["khepera3", "khepera4"] | None = option(
+        None, "Answer `B` and `N` as a later model does."
     )
-    log: str | None = Field(None, description="A new file for every request and reply, with times.")
+    log: str | None = option(None, "A new file for every request and reply, with times.")
     faults: Faults = Field(default_factory=Faults)
 
+    def provides(self) -> dict[Need, Any]:
+        """Return whether each of its needs holds."""
+        return {_LATE: self.faults.late, _UNPLUGGED: self.faults.unplug_at is not None}
 
-class Calibration(Model):
+
+class Calibration(Options):
     """Where a profile's samples come from, and where it goes."""
 
-    robot: Profile = Field(description="The profile that gives model and size (default: khepera1).")
-    plant: Literal["hardware"] = Field("hardware", description="Implied by `port`.")
-    port: str | None = Field(None, description="The robot's serial device, if there is no table.")
-    baud: int = Field(9600, ge=1200, le=1_000_000, description="The robot's baud rate.")
-    out: str = Field("profile.yaml", min_length=1, description="The profile to write.")
+    robot: Profile = option(..., "The profile that gives model and size (default: khepera1).")
+    plant: Literal["hardware"] = option("hardware", "Implied by `port`.", _CONNECTED)
+    port: str | None = option(None, "The robot's serial device, if there is no table.")
+    baud: int = option(9600, "The robot's baud rate.", _CONNECTED, ge=1200, le=1_000_000)
+    out: str = option("profile.yaml", "The profile to write.", min_length=1)
+
+    def provides(self) -> dict[Need, Any]:
+        """Return whether each of its needs holds."""
+        return {_CONNECTED: self.port}
 
 
-def load_tool(model: type[ModelT], typed: Mapping[str, Any]) -> ModelT:
+ToolT = TypeVar("ToolT", Emulation, Calibration)
+
+
+def load_tool(model: type[ToolT], typed: Mapping[str, Any]) -> ToolT:
     """Validate a tool's keys, over the default robot and world."""
     defaults = {"robot": "khepera1", "world": "maze"}
-    keys = {key: name for key, name in defaults.items() if key in model.model_fields}
-    layer = typed_layer({**keys, **typed})
-    return validated(layer, layer, model, ["faults"])
+    given = {key: name for key, name in defaults.items() if key in model.model_fields} | {**typed}
+    layer = dotted_layer(Document({k: v for k, v in given.items() if v != "null"}), Path())
+    tool = Document(nested(layer.data | read_worlds(layer, layer))).validate(model)
+    keys = model.declared() | Faults.declared()
+    for name in layer.data.keys() & keys.keys():
+        for need in keys[name].needs:
+            if not tool.provides()[need]:
+                raise layer.fault(name, f"has no effect: {need.reason}")
+    return tool

@@ -9,8 +9,7 @@ from neurogen_ros.formats.documents import Document, parse_yaml
 from neurogen_ros.formats.shipped import find
 from neurogen_ros.formats.world import Placing, Start, World
 from neurogen_ros.formats.world_files import read_world
-
-WORLD_KEYS = ("world", "validation.world", "held_out.world")
+from neurogen_ros.settings.schema import WORLD_KEYS, nested
 
 
 def found_worlds(value: Any, folder: Path) -> list[Any]:
@@ -32,15 +31,10 @@ def parsed_place(key: str, value: Any) -> Any:
     return value
 
 
-def with_one_world_for_all(layer: Document) -> Document:
-    """Let a layer's ``world`` also replace the worlds that others validate and score in."""
-    if "world" not in layer.data:
-        return layer
-    return Document({key: [] for key in WORLD_KEYS} | layer.data, layer.source, layer.places)
-
-
-def read_worlds(merged: Document, typed: Document, placing: Placing) -> dict[str, list[Any]]:
-    """Return the worlds of each key. ``placing`` is for the typed world, or else the only one."""
+def read_worlds(merged: Document, typed: Document) -> dict[str, list[Any]]:
+    """Return the worlds of each key. A place is in the typed world, or else in the only one."""
+    keys = {k: v for k, v in merged.data.items() if k.partition(".")[0] in Placing.model_fields}
+    placing = Document(nested(keys), merged.source, merged.places).validate(Placing)
     lists = {key: merged.data[key] for key in WORLD_KEYS if key in merged.data}
     placed = None
     if placing.point:

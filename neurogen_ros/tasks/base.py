@@ -1,107 +1,111 @@
 """What a task is: a plant, trials on it, measures of each episode, and a fitness from those."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar, Literal, TypeAlias, get_args
+from collections.abc import Callable, Set
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias, TypeVar, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogen_ros.errors import Remark
-from neurogen_ros.network.wiring import BIAS, CLOCKS
-from neurogen_ros.plants import ports_of
-from neurogen_ros.settings.schema import Experiment
-from neurogen_ros.settings.sections import TrialPlan
+from neurogen_ros.compiled.lanes import Rows
+from neurogen_ros.options import Need, Part
+from neurogen_ros.plants.base import Block, Floats, Measures, Plant, Start, Starts
+from neurogen_ros.tasks.trials import Outcomes, Purpose, Schedule, Trajectory, TrialPlan, Trials
 
-Purpose = Literal["training", "validation", "held_out", "generalisation", "endurance"]
-Floats: TypeAlias = NDArray[np.float64]
-Trajectory: TypeAlias = dict[str, Floats]  # a series for each name, from the start to the last step
-
-
-_AS_IN_TRAINING = TrialPlan()
-
-
-@dataclass(frozen=True)
-class Trials:
-    """A set of trials. With the experiment's seed, this fixes their starts and their noise."""
-
-    purpose: Purpose
-    number: int
-    count: int
-    steps: int
-
-
-@dataclass(frozen=True)
-class Outcomes:
-    """What was measured of some networks on a set of trials."""
-
-    trials: Trials
-    names: tuple[str, ...]
-    values: NDArray[np.float32]  # [network, trial, measure]
-
-    def __getitem__(self, name: str) -> Floats:
-        """Return one measure, as [network, trial]."""
-        return self.values[..., self.names.index(name)].astype(np.float64)
-
-
+PlantT = TypeVar("PlantT", bound=Plant, covariant=True)
 RunOne: TypeAlias = Callable[[Trials], Outcomes]  # runs one network
 
+TARGET_HEEDED = Need("this task has its own test of being solved")
 
-class Task(ABC):
-    """One experiment's task.
 
-    Attributes:
-        MEASURES: The names of the rows of a tally's ``measures``.
-        ports: What the plant offers to networks.
-        sensed: The observations that evolved networks get as inputs.
-        period: Seconds in a control step.
-    """
-
-    MEASURES: ClassVar[tuple[str, ...]]
-    run: Callable[..., None]  # a cached kernel around ``run_episodes``
-
-    sensed: tuple[str, ...]
-    period: float
-
-    def __init__(self, experiment: Experiment) -> None:
-        self.experiment = experiment
-        self.ports = ports_of(experiment)
+class Tally(Protocol):
+    """What a task keeps of a block's episodes, as a named tuple that kernels take."""
 
     @property
-    def inputs(self) -> tuple[str, ...]:
-        """The names of an evolved network's inputs."""
-        experiment = self.experiment
-        return (*self.sensed, *(CLOCKS if experiment.clocks else ()), *[BIAS] * experiment.bias)
+    def measures(self) -> Rows:
+        """A row for each of the task's MEASURES."""
 
-    def plan(self, purpose: Purpose) -> TrialPlan:
-        """Return what the experiment says about the trials of a purpose, beyond training's."""
-        plans = {"validation": self.experiment.validation, "held_out": self.experiment.held_out}
-        return plans.get(purpose) or _AS_IN_TRAINING
 
-    def trials(self, purpose: Purpose, number: int = 0) -> Trials:
-        """Return the experiment's set of trials for a purpose."""
-        plan, experiment = self.plan(purpose), self.experiment
-        count, steps = plan.trials or experiment.trials, plan.steps or experiment.steps
-        return Trials(purpose, number, count, steps)
+class Unit(NamedTuple):
+    """What a fitness counts, and over how much, so that a number for one never serves another."""
 
-    def starts(self, trials: Trials) -> NDArray[Any]:
-        """Return a start for each trial, as the plant's ``place`` takes them."""
-        seed = (self.experiment.seed, get_args(Purpose).index(trials.purpose), trials.number)
-        fixed = (self.plan(trials.purpose).starts or self.experiment.starts) == "fixed"
-        return self.draw_starts(trials, seed, fixed=fixed)
+    quantity: str
+    extent: str
+    digest: str | None = None  # of the user's code that defines the quantity
 
-    def world_names(self, trials: Trials) -> dict[str, list[str]]:
-        """Return the entry by which a result names the worlds of its trials, if they have any."""
-        return {}
+    def __str__(self) -> str:
+        return f"{self.quantity}, {self.extent}"
 
-    def remarks(self) -> list[Remark]:
-        """Return what start-up says about the plant's surroundings."""
+
+class Cells(NamedTuple):
+    """A grid over an arena, from its south-west corner."""
+
+    side: float  # m
+    reachable: NDArray[np.bool_]  # [row, column]
+    visited: NDArray[np.bool_]
+
+
+def mean_over(trials: Trials) -> str:
+    """Return the extent of a fitness that is averaged over its trials."""
+    return f"in {trials.steps:,} steps"
+
+
+def sum_over(trials: Trials) -> str:
+    """Return the extent of one that is summed."""
+    return f"summed over {trials.count:,} trials of {trials.steps:,} steps"
+
+
+class Task(Part, ABC, Generic[PlantT]):
+    """Made as ``Task(plant, schedule, *options)``.
+
+    Attributes:
+        PLANT: The kind of plant that it holds.
+        MEASURES: The names of the rows of a tally's ``measures``, which begin with the plant's.
+        run: A cached kernel around ``run_episodes``.
+        ports: What it offers to networks.
+        may_hang: Whether ``run`` could take any time, and so must be open to interruption.
+    """
+
+    PLANT: ClassVar[type[Plant]]
+    MEASURES: tuple[str, ...]
+    run: Callable[..., None]
+    may_hang = False
+
+    def __init__(self, plant: PlantT, schedule: Schedule) -> None:
+        self.plant, self.schedule, self.ports = plant, schedule, plant.ports
+
+    @abstractmethod
+    def block(self) -> tuple[Block, Tally]:
+        """Allocate a block of the plant, and a tally for it."""
+
+    @abstractmethod
+    def fitness(self, outcomes: Outcomes) -> Floats:
+        """Return the fitness of each network; higher is better."""
+
+    def provides(self) -> Set[Need]:
+        """It ends at a ``target``."""
+        return {TARGET_HEEDED}
+
+    def check(self) -> None:
+        """Raise a NeurogenError if any of the experiment's trials could not start."""
+        for purpose in self.schedule.plans:
+            self.starts(self.trials(purpose))
+
+    def unit(self, trials: Trials) -> Unit:
+        """Return the unit of the fitness on some trials."""
+        return Unit(f"the units of {type(self).__name__}", sum_over(trials))
+
+    def training_costs(self) -> list[str]:
+        """Name what the fitness charges for in training alone."""
         return []
+
+    def figures(self, outcomes: Outcomes) -> dict[str, Floats]:
+        """Return what ``score`` prints beside the fitness, for each network."""
+        return self.plant.figures(outcomes)
 
     def solved(self, fitness: float, run: RunOne) -> bool:
         """Return whether a network with this validation fitness ends the search."""
-        return self.experiment.target is not None and fitness >= self.experiment.target
+        return self.schedule.target is not None and fitness >= self.schedule.target
 
     def trials_of_solving(self) -> list[Trials]:
         """Return what ``solved`` runs on a network that meets the target."""
@@ -111,22 +115,46 @@ class Task(ABC):
         """Return the figures that ``score`` adds from trials of the task's own."""
         return {}
 
-    @abstractmethod
-    def block(self) -> tuple[Any, Any]:
-        """Allocate a block of the plant, and a tally for it."""
+    def cells(self, start: Start, tally: Any) -> Cells | None:
+        """Return the squares to draw under the path of a tally's first lane, if there are any."""
+        return None
 
-    @abstractmethod
-    def draw_starts(self, trials: Trials, seed: tuple[int, ...], *, fixed: bool) -> NDArray[Any]:
-        """Make the starts that ``starts`` returns."""
+    def plan(self, purpose: Purpose) -> TrialPlan:
+        """Return what the experiment says about the trials of a purpose."""
+        return self.schedule.plans.get(purpose) or self.schedule.plans["training"]
 
-    @abstractmethod
-    def fitness(self, outcomes: Outcomes) -> Floats:
-        """Return the fitness of each network; higher is better."""
+    def trials(self, purpose: Purpose, number: int = 0) -> Trials:
+        """Return the experiment's set of trials for a purpose."""
+        plan = self.plan(purpose)
+        return Trials(purpose, number, plan.trials, plan.steps)
 
-    @abstractmethod
-    def figures(self, outcomes: Outcomes) -> dict[str, Floats]:
-        """Return what ``score`` prints beside the fitness, for each network."""
+    def seed(self, trials: Trials) -> tuple[int, ...]:
+        """Return what a set of trials draws its random numbers from."""
+        return self.schedule.seed, get_args(Purpose).index(trials.purpose), trials.number
 
-    @abstractmethod
-    def trajectory(self, trace: NDArray[np.float32], start: Any) -> Trajectory:
-        """Name the columns of one episode's trace."""
+    def starts(self, trials: Trials) -> Starts:
+        """Return a start for each trial, as ``run`` takes them."""
+        plan = self.plan(trials.purpose)
+        return self.plant.starts(trials.count, plan.worlds, self.seed(trials), fixed=plan.fixed)
+
+    def prepared(self, starts: Starts) -> Starts:
+        """Return starts with whatever the task derives from their poses brought up to date."""
+        return starts
+
+    def world_names(self, starts: Starts) -> dict[str, list[str]]:
+        """Return the entry by which a result names the worlds of its trials, if they have any."""
+        names = dict.fromkeys(filter(None, map(self.plant.world_name, starts)))
+        return {"worlds": list(names)} if names else {}
+
+    def in_the_world(self, outcomes: Outcomes, starts: Starts) -> Measures:
+        """Return the measures as users get them."""
+        return self.plant.in_the_world(outcomes, starts)
+
+    def trajectory(self, trace: NDArray[np.float32], start: Start) -> Trajectory:
+        """Name the columns of one episode's [step, state + observation + command]."""
+        names = (*self.ports.observations, *self.ports.signed)
+        states, rest = np.hsplit(trace.astype(np.float64), [-len(names)])
+        trajectory = Trajectory(self.plant.series(states, start))
+        trajectory.update(zip(names, rest.T, strict=True))
+        trajectory.world = self.plant.world_name(start)
+        return trajectory

@@ -1,25 +1,34 @@
 """Balance two poles from positions alone: the field's benchmark, with Gruau's damping fitness."""
 
-from typing import Any, ClassVar, NamedTuple
+from collections.abc import Set
+from typing import NamedTuple
 
 import numpy as np
 
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.compiled.lanes import Lanes, Rows, absolute, allocate, rows, splat, where
 from neurogen_ros.network.step import NetworkBlock
-from neurogen_ros.plants import cartpole
-from neurogen_ros.plants.cartpole import Carts, move_two_poles, place, sense, upright
-from neurogen_ros.settings.schema import Experiment
-from neurogen_ros.tasks.balancing import GENERALISATION, Balancing, steps_balanced
-from neurogen_ros.tasks.base import Floats, Outcomes, RunOne, Trials
-from neurogen_ros.tasks.episodes import COMMON_MEASURES, Job, run_episodes
+from neurogen_ros.options import Need
+from neurogen_ros.plants.base import Floats
+from neurogen_ros.plants.cartpole import (
+    Carts,
+    CartWithTwoPoles,
+    count,
+    move_two_poles,
+    place,
+    sense,
+)
+from neurogen_ros.tasks.balancing import GENERALISATION, PoleTask, steps_balanced
+from neurogen_ros.tasks.base import RunOne, Unit, mean_over
+from neurogen_ros.tasks.episodes import Job, run_episodes
+from neurogen_ros.tasks.trials import Outcomes, Trials
 
 ENDURANCE = Trials("endurance", 0, 1, 100_000)
 ENOUGH_STARTS = 200  # of the 625
 PROMISING = 0.25  # share of the validation starts from which the two long tests are worth running
 WINDOW = 100  # steps over which the wiggle is summed
 
-WIGGLE = len(COMMON_MEASURES)
+WIGGLE = len(CartWithTwoPoles.MEASURES)
 
 
 class Wiggle(NamedTuple):
@@ -52,7 +61,7 @@ def _count(carts: Carts, tally: Wiggle, step: int, running: Lanes) -> Lanes:
     head[0] += tails[index]
     measures = rows(tally.measures)
     measures[WIGGLE] = where(running, head[0] + tails[index + 1], measures[WIGGLE])
-    return upright(carts)
+    return count(carts, tally.measures, running)
 
 
 @kernel
@@ -60,34 +69,37 @@ def _run(carts: Carts, tally: Wiggle, networks: NetworkBlock, job: Job) -> None:
     run_episodes(place, sense, move_two_poles, _begin, _count, carts, tally, networks, job)
 
 
-class DoublePole(Balancing):
+class DoublePole(PoleTask):
     """Solved by 100,000 steps from a tilt of 4 degrees, and 1000 from 200 of the 625 starts."""
 
-    MEASURES = (*COMMON_MEASURES, "wiggle")
+    PLANT = CartWithTwoPoles
+    MEASURES = (*CartWithTwoPoles.MEASURES, "wiggle")
+    GRID = (-0.9, -0.5, 0.0, 0.5, 0.9)
     run = staticmethod(_run)
 
-    POLES: ClassVar = 2
-    FIXED_STARTS = ((0.0, 0.0, 4.0, 0.0),)
-    RANGES = (2.16, 1.35, 3.6, 8.6)
-    GRID: ClassVar = (-0.9, -0.5, 0.0, 0.5, 0.9)
-
-    def __init__(self, experiment: Experiment) -> None:
-        super().__init__(experiment)
-        self.period = cartpole.TWO_POLE_PERIOD
-
-    def block(self) -> tuple[Carts, Any]:
+    def block(self) -> tuple[Carts, Wiggle]:
         """Allocate carts and their wiggle."""
         tally = Wiggle(allocate(len(self.MEASURES)), allocate(WINDOW + 1), allocate(1))
-        return cartpole.make_carts(self.POLES, self.period), tally
+        return self.plant.block(), tally
+
+    def provides(self) -> Set[Need]:
+        """It heeds no ``target``."""
+        return set()
+
+    def unit(self, trials: Trials) -> Unit:
+        """Validation has a unit of its own."""
+        validating = trials.purpose == "validation"
+        return Unit(
+            "share of steps balanced" if validating else "damping fitness", mean_over(trials)
+        )
 
     def fitness(self, outcomes: Outcomes) -> Floats:
         """Return the damping fitness; in validation, the mean share of the steps balanced."""
         steps = steps_balanced(outcomes)
         value = steps / outcomes.trials.steps
         if outcomes.trials.purpose != "validation":
-            value = 0.1 * value + 0.9 * (steps >= WINDOW) * 0.75 / np.maximum(
-                outcomes["wiggle"], 1e-9
-            )
+            damping = 0.9 * 0.75 / np.maximum(outcomes["wiggle"], 1e-9)
+            value = 0.1 * value + np.where(steps >= WINDOW, damping, 0)
         mean: Floats = value.mean(axis=1)
         return mean
 

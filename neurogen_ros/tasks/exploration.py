@@ -1,6 +1,7 @@
 """Explore: put the robot's centre in every reachable cell of a grid."""
 
-from typing import NamedTuple
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,24 +21,40 @@ from neurogen_ros.compiled.lanes import (
 )
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.step import NetworkBlock
-from neurogen_ros.plants.khepera.arena import MAX_CELLS
-from neurogen_ros.plants.khepera.body import Robots, X, Y, move, place, sense
+from neurogen_ros.options import SCORING, TASK_FITNESS, Options, option
+from neurogen_ros.plants.arena import MAX_CELLS, Arena
+from neurogen_ros.plants.base import Floats, Start
+from neurogen_ros.plants.khepera.body import Robots, X, Y, count, move, place, sense
+from neurogen_ros.plants.khepera.plant import Khepera
 from neurogen_ros.plants.khepera.walls import FIRST_SQUARE, GRID_FIELDS, grid_row, square_at
-from neurogen_ros.settings.schema import Experiment
-from neurogen_ros.tasks.base import Floats, Outcomes
-from neurogen_ros.tasks.driving import DRIVING_MEASURES, DrivingTask, count_contact
+from neurogen_ros.tasks.base import Cells, Unit, mean_over, sum_over
+from neurogen_ros.tasks.driving import DRIVING_MEASURES, DrivingTask
 from neurogen_ros.tasks.episodes import Job, run_episodes
+from neurogen_ros.tasks.trials import Outcomes, Schedule, Trials
 
 # The last is how many steps began with a cell still unvisited.
 _MEASURES = (*DRIVING_MEASURES, "cells", "reachable", "unfinished")
 CELLS, REACHABLE, UNFINISHED = range(len(DRIVING_MEASURES), len(_MEASURES))
 
 
+class ExplorationOptions(Options):
+    """The exploration task's cells and fitness."""
+
+    SECTION = "exploration"
+
+    cell: float = option(0.1, "Side of a cell, in metres.", ge=0.02, le=10)
+    fitness: Literal["coverage", "walker"] = option(
+        "coverage",
+        "Mean share of cells, or Walker's sum of cells and spare steps.",
+        SCORING,
+        TASK_FITNESS,
+    )
+
+
 class Coverage(NamedTuple):
     """The tally of a block of explorers."""
 
     measures: Rows
-    stop_on_contact: bool
     grids: NDArray[np.float32]  # [arena, GRID_FIELDS]
     reachable: NDArray[np.uint8]  # [arena, cell]
     grid: Rows  # [GRID_FIELDS]
@@ -78,7 +95,7 @@ def _count(robots: Robots, tally: Coverage, step: int, running: Lanes) -> Lanes:
     measures = rows(tally.measures)
     measures[UNFINISHED] += where(running & (measures[CELLS] < measures[REACHABLE]), 1.0, 0.0)
     _visit(robots, tally, running)
-    return count_contact(robots, tally.measures, tally.stop_on_contact, running)
+    return count(robots, tally.measures, running)
 
 
 @kernel
@@ -89,38 +106,40 @@ def _run(robots: Robots, tally: Coverage, networks: NetworkBlock, job: Job) -> N
 class Exploration(DrivingTask):
     """Fitness is the mean coverage, or Walker's sum of cells and of steps left over."""
 
+    OPTIONS = (ExplorationOptions,)
     MEASURES = _MEASURES
     run = staticmethod(_run)
 
-    def __init__(self, experiment: Experiment) -> None:
-        super().__init__(experiment)
-        side, arenas = experiment.exploration.cell, self.khepera.arenas
-        cells = [arena.reachable_cells(side) for arena in arenas]
-        if sum(own.size for own in cells) > MAX_CELLS:
-            raise NeurogenError(f"the worlds have more than the limit of {MAX_CELLS:,} cells")
-        self._grids = np.array(
-            [grid_row(arena, side, own.shape) for arena, own in zip(arenas, cells, strict=True)],
-            np.float32,
-        )
-        self._reachable = np.zeros((len(cells), max(own.size for own in cells)), np.uint8)
-        for row, own in zip(self._reachable, cells, strict=True):
-            row[: own.size] = own.ravel()
+    def __init__(self, plant: Khepera, schedule: Schedule, options: ExplorationOptions) -> None:
+        super().__init__(plant, schedule)
+        self._options = options
 
     def block(self) -> tuple[Robots, Coverage]:
         """Allocate robots and the cells that each has yet to visit."""
-        return self.khepera.block(), Coverage(
+        cells, side = self._reachable, self._options.cell
+        grids = [grid_row(arena, side, own.shape) for arena, own in cells.items()]
+        reachable = np.zeros((len(cells), max(own.size for own in cells.values())), np.uint8)
+        for row, own in zip(reachable, cells.values(), strict=True):
+            row[: own.size] = own.ravel()
+        return self.plant.block(), Coverage(
             measures=allocate(len(_MEASURES)),
-            stop_on_contact=self.experiment.khepera.stop_on_contact,
-            grids=self._grids,
-            reachable=self._reachable,
+            grids=np.array(grids, np.float32),
+            reachable=reachable,
             grid=allocate(GRID_FIELDS),
-            unvisited=np.zeros(WIDTH * self._reachable.shape[1], np.uint8),
+            unvisited=np.zeros(WIDTH * reachable.shape[1], np.uint8),
             cell=allocate(1, dtype=np.uint32),
         )
 
+    def unit(self, trials: Trials) -> Unit:
+        """Return a share of the cells, or Walker's sum."""
+        cells = f"cells of {self._options.cell:g} m"
+        if self._options.fitness == "coverage":
+            return Unit(f"share of {cells}", mean_over(trials))
+        return Unit(f"{cells} and spare steps", sum_over(trials))
+
     def fitness(self, outcomes: Outcomes) -> Floats:
         """Return the mean coverage, or ``cells + (steps - steps to completion)`` summed."""
-        if self.experiment.exploration.fitness == "coverage":
+        if self._options.fitness == "coverage":
             return _coverage(outcomes)
         complete = outcomes["cells"] == outcomes["reachable"]
         spare = complete * (outcomes.trials.steps - outcomes["unfinished"])
@@ -130,6 +149,19 @@ class Exploration(DrivingTask):
     def figures(self, outcomes: Outcomes) -> dict[str, Floats]:
         """Add the coverage."""
         return {**super().figures(outcomes), "coverage": _coverage(outcomes)}
+
+    def cells(self, start: Start, tally: Coverage) -> Cells:
+        """Read them from the tally."""
+        reachable = self._reachable[self.plant.arena(start)]
+        unvisited = tally.unvisited[: reachable.size].reshape(reachable.shape)
+        return Cells(self._options.cell, reachable, reachable & (unvisited == 0))
+
+    @cached_property
+    def _reachable(self) -> dict[Arena, NDArray[np.bool_]]:
+        cells = {arena: arena.reachable_cells(self._options.cell) for arena in self.plant.arenas}
+        if sum(own.size for own in cells.values()) > MAX_CELLS:
+            raise NeurogenError(f"the worlds have more than the limit of {MAX_CELLS:,} cells")
+        return cells
 
 
 def _coverage(outcomes: Outcomes) -> Floats:

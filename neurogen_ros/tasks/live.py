@@ -1,28 +1,30 @@
 """One episode, a step at a time: what plant nodes drive."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from neurogen_ros.compiled.lanes import WIDTH
+from neurogen_ros.compiled.workers import Workers
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.step import make_network_block
+from neurogen_ros.plants.base import RUNNING, Starts
 from neurogen_ros.tasks.base import Task
-from neurogen_ros.tasks.episodes import NO_TRACE, RUNNING, Job
+from neurogen_ros.tasks.episodes import NO_TRACE, Job
 
 
 class LiveEpisode:
     """The task's own kernel, with one lane in use and commands from outside.
 
     Attributes:
-        start: Where the episode began, as the plant's ``place`` takes it.
+        start: Where the episode began, as an array of one.
         steps: How many steps it has made.
     """
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
+    def __init__(self, task: Task[Any]) -> None:
+        self.task, self._workers = task, Workers(1)
         self._plant, self._tally = task.block()
         idle = Batch.idle(task.ports.signed)
         self._networks = make_network_block(idle.frame, task.ports, 0)
@@ -31,9 +33,9 @@ class LiveEpisode:
         self._chosen = np.zeros(WIDTH, np.int64)
         self.reset(task.starts(task.trials("held_out"))[:1])
 
-    def reset(self, start: NDArray[Any]) -> None:
+    def reset(self, start: Starts) -> None:
         """Begin again, from a start given as an array of one."""
-        self.start, self.steps = start.copy(), 0
+        self.start, self.steps = self.task.prepared(start.copy()), 0
         self._run(-1, simulated=True)
 
     def step(self, command: Sequence[float]) -> None:
@@ -41,8 +43,12 @@ class LiveEpisode:
         self._plant.command[:] = np.reshape(command, (-1, 1))
         self._advance(simulated=True)
 
+    def sense(self, readings: Sequence[float]) -> None:
+        """Take what a real plant senses in place of what was simulated."""
+        self._plant.observation[: len(readings)] = np.reshape(readings, (-1, 1))
+
     def follow(self, command: Sequence[float], state: Sequence[float]) -> None:
-        """Count one step that a real plant made, which left it in ``state``."""
+        """Count one step that a real plant made and then sensed, which left it in ``state``."""
         self._plant.command[:] = np.reshape(command, (-1, 1))
         self._plant.state[:] = np.reshape(state, (-1, 1))
         self._advance(simulated=False)
@@ -74,4 +80,5 @@ class LiveEpisode:
     def _run(self, after: int, *, simulated: bool) -> None:
         arrays = (*self._no_network, self.start, self._outcomes, NO_TRACE, self._chosen)
         job = Job(*arrays, (0, 1, 1), (after, self.steps), False, simulated)
-        self.task.run(self._plant, self._tally, self._networks, job)
+        run = functools.partial(self.task.run, self._plant, self._tally, self._networks, job)
+        self._workers.run([run], attended=self.task.may_hang)

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neurogen_ros.encodings.base import Genome, Genomes
+from neurogen_ros.encodings.neurogenesis.options import MAX_GENES, GrowthOptions
 from neurogen_ros.network.batch import bounds_of
-from neurogen_ros.settings.sections import MAX_GENES, GrowthSettings
 
 ID, FUNCTION, DATA, WEIGHT = range(4)
 
@@ -33,12 +33,12 @@ def protein_count(genes: Any, cell_types: int) -> Any:
     return np.maximum(genes // 2, max(FEWEST_PROTEINS, cell_types))
 
 
-def genes_from(shares: NDArray[np.float64], proteins: Any, settings: GrowthSettings) -> Genes:
+def genes_from(shares: NDArray[np.float64], proteins: Any, options: GrowthOptions) -> Genes:
     """Turn [gene, field] numbers in [0, 1) into genes with ids below ``proteins``."""
     genes = np.empty(shares.shape, np.int32)
     genes[:, ID], genes[:, DATA] = shares[:, ID] * proteins, shares[:, DATA] * proteins
     genes[:, FUNCTION] = shares[:, FUNCTION] * len(FUNCTIONS)
-    reach = min(1, settings.initial_weight / settings.max_weight) ** (1 / 3)
+    reach = min(1, options.initial_weight / options.max_weight) ** (1 / 3)
     genes[:, WEIGHT] = (2 * shares[:, WEIGHT] - 1) * reach * WEIGHT_SCALE
     return genes
 
@@ -61,29 +61,29 @@ def crossed(parents: Genomes, mates: Genomes, chance: float, rng: np.random.Gene
 
 
 def mutated(
-    chromosomes: Genomes, settings: GrowthSettings, cell_types: int, rng: np.random.Generator
+    chromosomes: Genomes, options: GrowthOptions, cell_types: int, rng: np.random.Generator
 ) -> list[Genome]:
     """Add, delete and change genes. Old ids keep their meaning whatever the new length."""
     genes = np.concatenate(chromosomes)
     lengths = np.array([len(chromosome) for chromosome in chromosomes])
     firsts = bounds_of(lengths)[:-1]
-    deleted, added = rng.random((2, len(genes))) < [[settings.deletion], [settings.addition]]
+    deleted, added = rng.random((2, len(genes))) < [[options.deletion], [options.addition]]
     copies = np.add(~deleted, added, dtype=np.int64)
     new_lengths = np.add.reduceat(copies, firsts)
-    out_of_bounds = (new_lengths < 1) | (new_lengths > settings.max_genes)
+    out_of_bounds = (new_lengths < 1) | (new_lengths > options.max_genes)
     unchanged = np.repeat(out_of_bounds, lengths)
     copies[unchanged], added[unchanged] = 1, False
     lengths = np.where(out_of_bounds, lengths, new_lengths)
 
     genes = np.repeat(genes, copies, axis=0)
-    redrawn = rng.random(genes.shape) < settings.mutation
+    redrawn = rng.random(genes.shape) < options.mutation
     redrawn[np.cumsum(copies)[added] - 1] = True
     touched = np.flatnonzero(redrawn.view(np.uint32))
     proteins = np.repeat(protein_count(lengths, cell_types), lengths)[touched]
-    fresh = genes_from(rng.random((len(touched), 4)), proteins, settings)
+    fresh = genes_from(rng.random((len(touched), 4)), proteins, options)
     genes[touched] = np.where(redrawn[touched], fresh, genes[touched])
-    if settings.weights == "evolved":
-        _nudge(genes[:, WEIGHT], lengths, settings.nudging, rng)
+    if options.weights == "evolved":
+        _nudge(genes[:, WEIGHT], lengths, options.nudging, rng)
     bounds = bounds_of(lengths).tolist()
     return [genes[first:end].copy() for first, end in itertools.pairwise(bounds)]
 
@@ -101,7 +101,9 @@ def parse(stored: ArrayLike) -> Genes:
     genes = np.array(stored, float)
     low = (0, 0, 0, -WEIGHT_SCALE)
     high = (MAX_PROTEINS - 1, len(FUNCTIONS) - 1, MAX_PROTEINS - 1, WEIGHT_SCALE)
-    shaped = genes.shape[1:] == (4,) and len(genes) <= MAX_GENES
-    if not (shaped and ((low <= genes) & (genes <= high)).all()):
-        raise ValueError(f"a chromosome is 1 to {MAX_GENES} genes, each from {low} to {high}")
+    shaped = genes.shape[1:] == (4,) and 0 < len(genes) <= MAX_GENES
+    if not (shaped and ((low <= genes) & (genes <= high) & (genes % 1 == 0)).all()):
+        raise ValueError(
+            f"a chromosome is 1 to {MAX_GENES} genes of whole numbers, from {low} to {high}"
+        )
     return genes.astype(np.int32)

@@ -1,19 +1,29 @@
 """Neurogenesis as an encoding."""
 
+from collections.abc import Set
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neurogen_ros.encodings.base import Encoding, Genome, Genomes
+from neurogen_ros.encodings.base import INNER_LINKS, Encoding, Genome, Genomes, NetworkOptions
 from neurogen_ros.encodings.neurogenesis import chromosome, growth, layouts
+from neurogen_ros.encodings.neurogenesis.options import (
+    BODY_LAYOUT,
+    EVOLVED_WEIGHTS,
+    PLASTIC_SYNAPSES,
+    GrowthOptions,
+)
 from neurogen_ros.encodings.neurogenesis.space import make_torus
 from neurogen_ros.network.batch import ANTI_HEBBIAN, FIXED, HEBBIAN, LINK, Batch, Frame, bounds_of
-from neurogen_ros.network.wiring import Ports
-from neurogen_ros.settings.schema import Experiment
+from neurogen_ros.network.network import PLASTIC_LINKS, Learning
+from neurogen_ros.network.ports import Ports
+from neurogen_ros.options import Need
 
-# (rule, weight) for an axon's id modulo 8. The cart-pole's are those of section 7.3.1.
-CARTPOLE_SYNAPSES = [(FIXED, weight) for weight in (1.0, -1.0, 0.1, -0.1, 10.0, -10.0, 0.8, -0.8)]
-KHEPERA_SYNAPSES = [(FIXED, weight) for weight in (0.5, -0.5, 1.0, -1.0, 5.0, -5.0)]
-KHEPERA_SYNAPSES += [(HEBBIAN, 0.5), (ANTI_HEBBIAN, -0.5)]
+# (rule, weight) for an axon's id modulo 8: where one neuron drives a motor either way (section
+# 7.3.1), and where a pair of them does (section 8).
+SIGNED_SYNAPSES = [(FIXED, weight) for weight in (1.0, -1.0, 0.1, -0.1, 10.0, -10.0, 0.8, -0.8)]
+PAIRED_SYNAPSES = [(FIXED, weight) for weight in (0.5, -0.5, 1.0, -1.0, 5.0, -5.0)]
+PAIRED_SYNAPSES += [(HEBBIAN, 0.5), (ANTI_HEBBIAN, -0.5)]
 
 
 class Grown(Encoding):
@@ -21,35 +31,56 @@ class Grown(Encoding):
 
     Attributes:
         plan: The space, the first cells and the rules of growth.
+        type_names: What the first cells of each type are.
     """
 
-    worth_a_thread = 16
+    OPTIONS = (NetworkOptions, Learning, GrowthOptions)
+    WORTH_A_THREAD = 16
 
-    def __init__(self, experiment: Experiment, inputs: tuple[str, ...], ports: Ports) -> None:
-        self._settings = settings = experiment.growth
-        outputs = sum(ports.paired, ()) or ports.signed
-        sweeps = experiment.sweeps or 1
-        self.frame = Frame(inputs, outputs, experiment.activation, sweeps, experiment.learning)
-        self.dimension, self.most_weights = 4 * settings.genes, settings.max_genes
+    gene = np.dtype((np.int32, 4))
 
-        torus = make_torus(settings.width, settings.height)
+    def __init__(
+        self, ports: Ports, network: NetworkOptions, learning: Learning, options: GrowthOptions
+    ) -> None:
+        self._ports, self._options = ports, options
+        inputs, outputs = network.inputs(ports), sum(ports.paired, ()) or ports.signed
+        self.frame = Frame(inputs, outputs, network.activation, network.sweeps or 1, learning)
+        evolved = options.weights == "evolved"
+        self.dimension, self.most_weights = 4 * options.genes, options.max_genes if evolved else 0
+
+        torus = make_torus(options.width, options.height)
+        self._on_body = options.layout == "body" and layouts.has_body(ports)
+        if self._on_body:
+            spots = layouts.body_spots(self.frame, ports, options.bearings)
+        else:
+            spots = layouts.row_spots(self.frame, torus, far=options.layout == "far_rows")
+        self.type_names, types = layouts.cell_types(self.frame, ports)
         cells = np.ones(self.frame.terminals, growth.CELL)
-        cells["place"] = layouts.first_places(self.frame, settings.layout, torus)
-        cells["type"] = layouts.cell_types(self.frame)
-        self._cell_types = int(cells["type"].max()) + 1
-        table = KHEPERA_SYNAPSES if experiment.on_khepera else CARTPOLE_SYNAPSES
-        synapses = [(0, 0, rule if settings.plastic else FIXED, weight) for rule, weight in table]
+        cells["place"], cells["type"] = layouts.first_places(spots, types, torus), types
+        table = PAIRED_SYNAPSES if ports.paired else SIGNED_SYNAPSES
+        synapses = [(0, 0, rule if options.plastic else FIXED, weight) for rule, weight in table]
         self.plan = growth.Plan(
             torus=torus,
             first_cells=cells,
             inputs=len(inputs),
-            steps=settings.steps,
-            diffusion=settings.diffusion,
-            daughters_stay=settings.daughters == "stay_beside",
+            steps=options.steps,
+            diffusion=options.diffusion,
+            daughters_stay=options.daughters == "stay_beside",
             synapses=np.array(synapses, LINK),
-            max_weight=settings.max_weight if settings.weights == "evolved" else 0.0,
+            max_weight=options.max_weight if evolved else 0.0,
         )
         self._embryos: dict[int, growth.Embryo] = {}
+
+    def provides(self) -> Set[Need]:
+        """Say what kinds of link can grow, and how the cells lie."""
+        holds = {
+            INNER_LINKS: True,
+            EVOLVED_WEIGHTS: self.most_weights,
+            PLASTIC_SYNAPSES: self._ports.paired,
+            PLASTIC_LINKS: self._ports.paired and self._options.plastic,
+            BODY_LAYOUT: self._on_body,
+        }
+        return {need for need, held in holds.items() if held}
 
     def random(self, count: int, rng: np.random.Generator) -> list[Genome]:
         """Draw chromosomes of ``growth.genes`` genes."""
@@ -58,10 +89,10 @@ class Grown(Encoding):
     def vary(self, parents: Genomes, mates: Genomes, rng: np.random.Generator) -> list[Genome]:
         """Cross, then mutate."""
         if len(mates):
-            parents = chromosome.crossed(parents, mates, self._settings.crossover, rng)
-        return chromosome.mutated(parents, self._settings, self._cell_types, rng)
+            parents = chromosome.crossed(parents, mates, self._options.crossover, rng)
+        return chromosome.mutated(parents, self._options, len(self.type_names), rng)
 
-    def from_vectors(self, vectors: NDArray[np.float64]) -> list[Genome]:
+    def from_vectors(self, vectors: NDArray[np.float64]) -> Genomes:
         """Spread each field's range over -2 to 2, which wraps round."""
         return self._from_shares((vectors / 4 + 0.5) % 1 % 1)  # the first can round up to 1
 
@@ -69,7 +100,7 @@ class Grown(Encoding):
         """Return the weight fields, from -1 to 1, of the genes that sprout axons."""
         return genome[chromosome.sprouting(genome), chromosome.WEIGHT] / chromosome.WEIGHT_SCALE
 
-    def with_weights(self, genome: Genome, vectors: NDArray[np.float64]) -> list[Genome]:
+    def with_weights(self, genome: Genome, vectors: NDArray[np.float64]) -> Genomes:
         """Change those fields alone, so that every copy grows the same shape."""
         copies = np.tile(genome, (len(vectors), 1, 1))
         fields = np.rint(np.clip(vectors, -1, 1) * chromosome.WEIGHT_SCALE)
@@ -84,16 +115,16 @@ class Grown(Encoding):
         self, genomes: Genomes, plan: growth.Plan, worker: int = 0
     ) -> tuple[Batch, growth.Embryo]:
         """Grow by any plan, and also return the last embryo, which the next growth overwrites."""
-        settings, lengths = self._settings, [len(genome) for genome in genomes]
+        options, lengths = self._options, [len(genome) for genome in genomes]
         embryo = self._embryos.get(worker)
         if embryo is None or len(embryo.spent) < max(lengths):
             room = (
                 2 * max(lengths),
-                max(settings.max_cells, self.frame.terminals),
-                settings.max_axons,
+                max(options.max_cells, self.frame.terminals),
+                options.max_axons,
             )
             embryo = self._embryos[worker] = growth.make_embryo(plan.torus, *room)
-        links = np.empty(len(genomes) * settings.max_axons, LINK)
+        links = np.empty(len(genomes) * options.max_axons, LINK)
         ends = np.zeros(len(genomes) + 1, np.int64)
         growth.grow(plan, embryo, np.concatenate(genomes), bounds_of(lengths), links, ends)
         return Batch(self.frame, links[: ends[-1]], ends), embryo
@@ -104,9 +135,10 @@ class Grown(Encoding):
         paths = []
         for cell, gene in embryo.axons[: embryo.counts[growth.AXONS]].tolist():
             path = [int(embryo.cells["place"][cell])]
-            while (ahead := growth.next_place(self.plan, embryo, genome, gene, path[-1])) != path[
-                -1
-            ]:
+            while True:
+                ahead = growth.next_place(self.plan, embryo, genome, gene, path[-1])
+                if ahead == path[-1]:
+                    break
                 path.append(ahead)
             paths.append((path, bool(embryo.occupant[ahead] >= self.plan.inputs)))
         return paths
@@ -116,6 +148,6 @@ class Grown(Encoding):
         return chromosome.parse(stored)
 
     def _from_shares(self, shares: NDArray[np.float64]) -> list[Genome]:
-        proteins = chromosome.protein_count(self._settings.genes, self._cell_types)
-        genes = chromosome.genes_from(shares.reshape(-1, 4), proteins, self._settings)
+        proteins = chromosome.protein_count(self._options.genes, len(self.type_names))
+        genes = chromosome.genes_from(shares.reshape(-1, 4), proteins, self._options)
         return list(genes.reshape(len(shares), -1, 4))

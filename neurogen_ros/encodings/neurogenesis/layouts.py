@@ -1,64 +1,98 @@
 """Where the input and output cells start, and their types (Michel, figure 10)."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogen_ros.encodings.neurogenesis.space import ROW_SPACING, Torus
-from neurogen_ros.formats.profile import INFRARED
+from neurogen_ros.encodings.neurogenesis.space import ROW_SPACING, Torus, centres
+from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Frame
+from neurogen_ros.network.ports import BUMPER, INFRARED, MEMORY, Ports
 
-# Seen from above with the front to the north: bearing in degrees, and distance in hexagons.
-_ON_THE_BODY = {
-    **{
-        name: (bearing, 6)
-        for name, bearing in zip(INFRARED, (73, 44, 12, -12, -44, -73, -168, 168), strict=True)
-    },
-    "bumper_left": (30, 4),
-    "bumper_right": (-30, 4),
-    "bias": (0, 0),
-    "clock0": (0, 2),
-    "clock1": (180, 2),
-    "left_forward": (90, 3),
-    "right_forward": (-90, 3),
-    "left_backward": (125, 4),
-    "right_backward": (-125, 4),
-}
+Spot = tuple[int, int]  # rows north and columns east of the middle
+
+# A body is seen from above, with its front to the north. Distances are in hexagons.
+_RIM = 6
+_DISTANCES = {BUMPER: 4}  # by kind, for sensors that are not on the rim
+_INNER_CELLS = {"bias": (0, 0), "clock0": (0, 2), "clock1": (180, 2)}  # bearing and distance
+_FORWARD, _BACKWARD, _FURTHER_BACK = 3, 4, 35  # the last is in degrees
 _ROW_GAP = 4
 
 
-def cell_types(frame: Frame) -> NDArray[np.int32]:
-    """Return a type for each input and output: one for all distance sensors, else one each."""
-    kinds = ["ir" if name in INFRARED else name for name in frame.inputs + frame.outputs]
-    distinct = list(dict.fromkeys(kinds))
-    return np.array([distinct.index(kind) for kind in kinds], np.int32)
+def cell_types(frame: Frame, ports: Ports) -> tuple[list[str], list[int]]:
+    """Return the names of the types, and the type of each input and output.
+
+    All distance sensors share one. A task's memory comes last, so that a chromosome keeps its
+    meaning when it is carried to such a task.
+    """
+    kinds = {sensor.name: sensor.kind for sensor in ports.sensors}
+    labels = [INFRARED if kinds.get(n) == INFRARED else n for n in frame.inputs + frame.outputs]
+    names = sorted(dict.fromkeys(labels), key=lambda label: kinds.get(label) == MEMORY)
+    return names, [names.index(label) for label in labels]
 
 
-def first_places(frame: Frame, layout: str, torus: Torus) -> NDArray[Any]:
-    """Return a place for each input and output. A cart-pole has no body plan, so it gets rows."""
+def has_body(ports: Ports) -> bool:
+    """Return whether the motors have places on a body, as a cart-pole's do not."""
+    return bool(ports.paired) and all(motor.bearing is not None for motor in ports.motors)
+
+
+def body_spots(frame: Frame, ports: Ports, bearings: Sequence[float] | None) -> list[Spot]:
+    """Put each cell at its channel's bearing, or a distance sensor's at one of ``bearings``."""
+    polar: dict[str, tuple[float, float]] = dict(_INNER_CELLS)
+    for sensor in ports.sensors:
+        on_body = sensor.bearing is not None
+        polar[sensor.name] = (
+            sensor.bearing or 0,
+            _DISTANCES.get(sensor.kind, _RIM) if on_body else 0,
+        )
+    if bearings is not None:
+        names = [sensor.name for sensor in ports.sensors if sensor.kind == INFRARED]
+        if len(bearings) != len(names):
+            raise NeurogenError(f"growth.bearings: the robot has {len(names)} distance sensors")
+        polar |= {name: (bearing, _RIM) for name, bearing in zip(names, bearings, strict=True)}
+    for motor, (forward, backward) in zip(ports.motors, ports.paired, strict=True):
+        bearing = motor.bearing or 0
+        polar[forward] = bearing, _FORWARD
+        polar[backward] = bearing + math.copysign(_FURTHER_BACK, bearing), _BACKWARD
+    return [_on_the_body(*polar[name]) for name in frame.inputs + frame.outputs]
+
+
+def row_spots(frame: Frame, torus: Torus, *, far: bool) -> list[Spot]:
+    """Put the inputs in one row, and the outputs in another."""
+    height, width = torus.places.shape
+    half_gap = (height // 2 - 2 if far else _ROW_GAP) // 2
+    return _in_a_row(half_gap, frame.inputs, width) + _in_a_row(-half_gap, frame.outputs, width)
+
+
+def first_places(spots: Sequence[Spot], types: Sequence[int], torus: Torus) -> NDArray[np.uint32]:
+    """Return the place of each spot, or the nearest free one if an earlier type has taken it."""
     height, width = torus.places.shape
     middle = height // 4 * 2  # an even row, so that the layout is the same on any torus
-    names = frame.inputs + frame.outputs
-    if layout == "body" and all(name in _ON_THE_BODY for name in names):
-        spots = [_on_the_body(*_ON_THE_BODY[name]) for name in names]
-    else:
-        half_gap = (height // 2 - 2 if layout == "far_rows" else _ROW_GAP) // 2
-        spots = _in_a_row(half_gap, frame.inputs, width) + _in_a_row(
-            -half_gap, frame.outputs, width
-        )
     row, column = np.array(spots).T
-    places: NDArray[Any] = torus.places[(middle + row) % height, (width // 2 + column) % width]
+    places: NDArray[np.uint32] = torus.places[
+        (middle + row) % height, (width // 2 + column) % width
+    ]
+    if len(set(places.tolist())) < len(places):
+        points, free = centres(torus), torus.places.ravel()
+        for cell in np.argsort(types, kind="stable"):
+            places[cell] = free[np.hypot(*(points[free] - points[places[cell]]).T).argmin()]
+            free = free[free != places[cell]]
     return places
 
 
-def _on_the_body(bearing: float, distance: float) -> tuple[int, int]:
+def on_the_rim(bearing: float) -> Spot:
+    """Return the spot of a distance sensor's cell."""
+    return _on_the_body(bearing, _RIM)
+
+
+def _on_the_body(bearing: float, distance: float) -> Spot:
     x, y = -distance * math.sin(math.radians(bearing)), distance * math.cos(math.radians(bearing))
     row = round(y / ROW_SPACING)
     return row, round(x - row % 2 / 2)
 
 
-def _in_a_row(row: int, names: tuple[str, ...], width: int) -> list[tuple[int, int]]:
+def _in_a_row(row: int, names: tuple[str, ...], width: int) -> list[Spot]:
     spacing = min(2, width // len(names))
     return [(row, spacing * index - spacing * (len(names) - 1) // 2) for index in range(len(names))]

@@ -1,44 +1,102 @@
 """Commands as messages, in SI units, and back. A whole wheel speed survives the trip exactly."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
-from neurogen_ros.nodes.messages.topics import command_topic, nanoseconds_of
-from neurogen_ros.plants.cartpole import MAX_FORCE
-from neurogen_ros.plants.khepera.kinematics import twist_of, wheels_of
+from geometry_msgs.msg import Twist, TwistStamped, WrenchStamped
+from sensor_msgs.msg import JointState
+
+from neurogen_ros.network.ports import FORCE, WHEEL
+from neurogen_ros.nodes.messages.topics import Topic, nanoseconds_of
+from neurogen_ros.plants.base import Plant
+from neurogen_ros.plants.kinematics import twist_of, wheels_of
 from neurogen_ros.settings.schema import Settings
 
 
-class Commands:
-    """Writes and reads the command topic of one plant."""
+class Commands(ABC):
+    """Writes and reads the command topic of one plant.
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings, self._robot = settings, settings.robot
-        self._message = command_topic(settings).type()
+    Attributes:
+        FRAME: That of its commands and its observations.
+    """
+
+    FRAME: ClassVar = "base_link"
+
+    def __init__(self, plant: Plant, topic: Topic) -> None:
+        self.topic, self._motors, self._message = topic, plant.ports.motors, topic.type()
         self.stamped = hasattr(self._message, "header")
         if self.stamped:
-            self._message.header.frame_id = "base_link" if self._robot else "cart"
+            self._message.header.frame_id = self.FRAME
 
     def write(self, command: Sequence[float], stamp: Any) -> Any:
         """Return a message, which the next call reuses."""
-        message = self._message
         if self.stamped:
-            message.header.stamp = stamp
-        if self._robot:
-            twist = message.twist if self.stamped else message
-            left, right = command
-            twist.linear.x, twist.angular.z = twist_of(left, right, self._robot.wheel_separation)
-        else:
-            message.wrench.force.x = command[0]
-        return message
+            self._message.header.stamp = stamp
+        self._fill(self._message, command)
+        return self._message
 
     def read(self, message: Any) -> tuple[tuple[float, ...], int | None]:
-        """Return the command, within the plant's limits and zero for NaN, and its stamp if any."""
-        stamp = nanoseconds_of(message.header.stamp) if self.stamped else None
-        if self._robot:
-            twist = message.twist if self.stamped else message
-            limits = self._robot.wheel_separation, self._settings.khepera.max_speed
-            return wheels_of(twist.linear.x, twist.angular.z, *limits), stamp
-        force = message.wrench.force.x
-        return (max(-MAX_FORCE, min(MAX_FORCE, force)) if math.isfinite(force) else 0.0,), stamp
+        """Return the command, within the motors' limits and zero for NaN, and its stamp if any."""
+        command = tuple(
+            max(motor.low, min(motor.high, value)) if math.isfinite(value) else 0.0
+            for motor, value in zip(self._motors, self._values(message), strict=True)
+        )
+        return command, nanoseconds_of(message.header.stamp) if self.stamped else None
+
+    @abstractmethod
+    def _fill(self, message: Any, command: Sequence[float]) -> None: ...
+
+    @abstractmethod
+    def _values(self, message: Any) -> Sequence[float]: ...
+
+
+class _Velocities(Commands):
+    def __init__(self, plant: Plant, settings: Settings) -> None:
+        kind = TwistStamped if settings.enable_stamped_cmd_vel else Twist
+        super().__init__(plant, Topic("cmd_vel", kind))
+        assert plant.robot
+        self._profile, self._limit = plant.robot.profile, plant.robot.max_speed
+
+    def _fill(self, message: Any, command: Sequence[float]) -> None:
+        twist, (left, right) = message.twist if self.stamped else message, command
+        twist.linear.x, twist.angular.z = twist_of(left, right, self._profile)
+
+    def _values(self, message: Any) -> Sequence[float]:
+        twist = message.twist if self.stamped else message
+        return wheels_of(twist.linear.x, twist.angular.z, self._profile, self._limit)
+
+
+class _Force(Commands):
+    FRAME = "cart"
+
+    def __init__(self, plant: Plant, _: Settings) -> None:
+        super().__init__(plant, Topic("force", WrenchStamped))
+
+    def _fill(self, message: Any, command: Sequence[float]) -> None:
+        [message.wrench.force.x] = command
+
+    def _values(self, message: Any) -> Sequence[float]:
+        return [message.wrench.force.x]
+
+
+class _Efforts(Commands):
+    def __init__(self, plant: Plant, _: Settings) -> None:
+        super().__init__(plant, Topic("command", JointState))
+        self._message.name = list(plant.ports.signed)
+
+    def _fill(self, message: Any, command: Sequence[float]) -> None:
+        message.effort = list(command)
+
+    def _values(self, message: Any) -> Sequence[float]:
+        efforts = dict(zip(message.name, message.effort, strict=False))
+        return [efforts.get(motor.name, 0.0) for motor in self._motors]
+
+
+def commands_for(plant: Plant, settings: Settings) -> Commands:
+    """Return the codec that a plant's kinds of motor call for."""
+    kinds = tuple(motor.kind for motor in plant.ports.motors)
+    if kinds == (WHEEL, WHEEL):
+        return _Velocities(plant, settings)
+    return _Force(plant, settings) if kinds == (FORCE,) else _Efforts(plant, settings)

@@ -8,8 +8,8 @@ import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from neurogen_ros.formats.profile import INFRARED, Profile
-from neurogen_ros.plants.khepera.kinematics import Pose
+from neurogen_ros.formats.profile import Profile
+from neurogen_ros.plants.kinematics import Pose
 
 Types = Callable[[str], Any]
 
@@ -35,7 +35,7 @@ def sensor_frames(profile: Profile) -> list[Transform]:
     rim = Pose(profile.diameter / 2)
     return [
         Transform("base_link", name, Pose(heading=math.radians(sensor.bearing)).then(rim))
-        for name, sensor in zip(INFRARED, profile.sensors, strict=True)
+        for name, sensor in zip(profile.names, profile.sensors, strict=True)
     ]
 
 

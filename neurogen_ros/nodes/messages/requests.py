@@ -1,12 +1,11 @@
 """What each of our services takes. Every request is harmless to repeat."""
 
 import array
-import base64
 import dataclasses
 import functools
 import hashlib
 import json
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from pydantic import ConfigDict, Field
@@ -14,15 +13,22 @@ from pydantic import ConfigDict, Field
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import Document, Model, parse_json
 from neurogen_ros.network.batch import LINK, RULES, Batch, Frame, Links
-from neurogen_ros.network.network import Network
-from neurogen_ros.settings import sections
-from neurogen_ros.settings.schema import MAX_EPISODES, Experiment
-from neurogen_ros.tasks.base import Purpose, Trials
+from neurogen_ros.network.network import (
+    MAX_LINKS,
+    MAX_MERGED_WEIGHT,
+    MAX_NEURONS,
+    MAX_SWEEPS,
+    Activation,
+    Learning,
+    Network,
+)
+from neurogen_ros.settings import schema
+from neurogen_ros.tasks.trials import MAX_EPISODES, MAX_TRIALS, Purpose, Trials
 
 MAX_BATCH_STEPS = 10**10
 
 
-def fingerprint(experiment: Experiment) -> str:
+def fingerprint(experiment: schema.Experiment) -> str:
     """Return a digest of what two nodes must agree on. A resumed run's budget may differ."""
     stored = experiment.stored() | {"generations": None}
     return hashlib.sha256(json.dumps(stored).encode()).hexdigest()[:16]
@@ -44,13 +50,13 @@ class OnTrials(Model):
     experiment: str = ""
     purpose: Purpose = "held_out"
     number: int = Field(0, ge=0, lt=2**63)
-    trials: sections.Trials | None = None
+    trials: schema.Trials | None = None
 
 
 class Reset(OnTrials, Named):
     """Put the plant at the start of a trial."""
 
-    trial: int = Field(0, ge=0, lt=sections.MAX_TRIALS)
+    trial: int = Field(0, ge=0, lt=MAX_TRIALS)
     steps: int | None = Field(None, ge=1)  # None: with no end
     lockstep: bool = False
     scored: bool = False  # the robot backs clear first, and a gap in the episode fails it
@@ -70,11 +76,11 @@ class Load(Named):
 
 
 class _FrameText(Model):
-    inputs: tuple[str, ...] = Field(max_length=32)
-    outputs: tuple[str, ...] = Field(max_length=32)
-    activation: sections.Activation
-    sweeps: int = Field(ge=1, le=16)
-    learning: sections.Learning = Field(default_factory=sections.Learning)
+    inputs: tuple[str, ...] = Field(max_length=MAX_NEURONS // 2)
+    outputs: tuple[str, ...] = Field(max_length=MAX_NEURONS // 2)
+    activation: Activation
+    sweeps: int = Field(ge=1, le=MAX_SWEEPS)
+    learning: Learning = Field(default_factory=Learning)
 
 
 class Evaluate(OnTrials):
@@ -82,7 +88,7 @@ class Evaluate(OnTrials):
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
-    steps: sections.Steps | None = None
+    steps: schema.Steps | None = None
     frame: str
     links: array.array  # type: ignore[type-arg]
     bounds: array.array  # type: ignore[type-arg]
@@ -108,10 +114,11 @@ class Evaluate(OnTrials):
         sizes = np.diff(bounds)
         if not len(sizes) or bounds[0] or bounds[-1] != len(links) or (bounds < 0).any():
             raise NeurogenError("bounds: must run from 0 to the number of links")
-        if sizes.min() < 0 or sizes.max() > sections.MAX_LINKS:
-            raise NeurogenError(f"bounds: each network has 0 to {sections.MAX_LINKS} links")
-        heaviest = sections.MAX_MERGED_WEIGHT
-        if not ((links["rule"] < len(RULES)) & (np.abs(links["weight"]) <= heaviest)).all():
+        if sizes.min() < 0 or sizes.max() > MAX_LINKS:
+            raise NeurogenError(f"bounds: each network has 0 to {MAX_LINKS} links")
+        if not (
+            (links["rule"] < len(RULES)) & (np.abs(links["weight"]) <= MAX_MERGED_WEIGHT)
+        ).all():
             raise NeurogenError("links: a rule is unknown, or a weight is out of range")
         trials = dataclasses.replace(
             usual, count=self.trials or usual.count, steps=self.steps or usual.steps
@@ -120,16 +127,6 @@ class Evaluate(OnTrials):
         if episodes > MAX_EPISODES or episodes * trials.steps > MAX_BATCH_STEPS:
             raise NeurogenError(f"past the limit of {MAX_EPISODES:,} episodes or 10^10 steps")
         return Batch(_frame_of(self.frame), links, bounds).pruned()[0], trials
-
-
-def pack_measures(values: Any) -> str:
-    """Return 32-bit measures as text, exactly."""
-    return base64.b64encode(np.asarray(values, "<f4").tobytes()).decode()
-
-
-def unpack_measures(text: str) -> Any:
-    """Return the flat array that ``pack_measures`` was given."""
-    return np.frombuffer(base64.b64decode(text), "<f4")
 
 
 @functools.lru_cache(maxsize=4)

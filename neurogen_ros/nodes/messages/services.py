@@ -9,13 +9,15 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from pydantic import BaseModel
 from rcl_interfaces.msg import Parameter, ParameterType
 from rcl_interfaces.srv import SetParametersAtomically
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.formats.documents import FORMAT, Document, Model, ModelT, parse_json
+from neurogen_ros.formats.documents import Document, Model, ModelT, parse_json
 
 Service = SetParametersAtomically
+FORMAT = 1  # of the replies, which is not that of files
 
 _FIELDS: dict[type, tuple[int, str]] = {
     bool: (ParameterType.PARAMETER_BOOL, "bool_value"),
@@ -79,11 +81,12 @@ def decode_request(request: Any, model: type[ModelT]) -> ModelT:
 
 
 def respond(
-    request: Any, response: Any, model: type[ModelT], handler: Callable[[ModelT], Any]
+    request: Any, response: Any, model: type[ModelT], handler: Callable[[ModelT], BaseModel | None]
 ) -> Any:
     """Answer with what the handler returns, or with why the request was refused."""
     try:
-        reply = handler(decode_request(request, model)) or {}
+        answer = handler(decode_request(request, model))
+        reply = answer.model_dump() if answer else {}
         response.result.successful = True
     except NotYetError as error:
         reply = {"error": str(error), "retry": True, "patient": error.patient}
@@ -93,13 +96,13 @@ def respond(
     return response
 
 
-def decode_reply(response: Any, service: str) -> dict[str, Any]:
+def decode_reply(response: Any, service: str, model: type[ModelT]) -> ModelT:
     """Return a reply's values, or raise its refusal."""
     reply = parse_json(response.result.reason, service)
     if not isinstance(reply, dict) or reply.get("format") != FORMAT:
         raise NeurogenError(f"{service}: the reply is not of format {FORMAT}")
     if response.result.successful:
-        return reply
+        return Document(reply, service).validate(model)
     if reply.get("retry"):
         raise NotYetError(str(reply.get("error")), patient=bool(reply.get("patient")))
     raise RefusedError(f"{service}: {reply.get('error')}")

@@ -1,21 +1,17 @@
-"""Every topic: its relative name, its type and its quality of service."""
+"""Every topic but the commands': its relative name, its type and its quality of service."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
 from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray
-from geometry_msgs.msg import PoseStamped, Twist, TwistStamped, WrenchStamped
+from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState, Range
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
-
-from neurogen_ros.formats.profile import INFRARED
-from neurogen_ros.settings.schema import Settings
 
 DEPTH = 400  # messages; a plant never gets this far ahead of the recorder
 NANOSECONDS = 10**9
@@ -52,23 +48,11 @@ ODOM = Topic("odom", Odometry)
 POSE = Topic("pose", PoseStamped)
 WORLD = Topic("world", MarkerArray, latched=True, depth=20)
 DIAGNOSTICS = Topic("diagnostics", DiagnosticArray)
-RANGES = tuple(Topic(f"range/{name}", Range) for name in INFRARED)
 
 
-def command_topic(settings: Settings, depth: int = DEPTH) -> Topic:
-    """Return the topic that commands the plant."""
-    if not settings.on_khepera:
-        return Topic("force", WrenchStamped, depth=depth)
-    return Topic("cmd_vel", TwistStamped if settings.enable_stamped_cmd_vel else Twist, depth=depth)
-
-
-def ended_episode(mark: str) -> str | None:
-    """Return the episode whose end a message on EPISODE marks, if it does."""
-    try:
-        fields = json.loads(mark)
-        return str(fields["episode"]) if fields["event"] == "end" else None
-    except (ValueError, TypeError, KeyError, RecursionError):  # anyone can publish text
-        return None
+def range_topic(sensor: str) -> Topic:
+    """Return the topic of one distance sensor."""
+    return Topic(f"range/{sensor}", Range)
 
 
 def stamp_of(nanoseconds: int) -> Time:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 import rclpy
+from pydantic import BaseModel
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.executors import SingleThreadedExecutor
@@ -19,7 +20,8 @@ from neurogen_ros.nodes.starting.discovery import discovery_environment
 from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE
 from neurogen_ros.nodes.starting.parameters import parameter_overrides
 from neurogen_ros.runs.champion import Champion, load_champion
-from neurogen_ros.settings.loading import flatten, load_settings, parse_pairs
+from neurogen_ros.settings.layers import parse_pairs
+from neurogen_ros.settings.loading import load_settings
 from neurogen_ros.settings.schema import Settings
 
 IDLE = 0.1  # s that a node with nothing due waits for a message
@@ -39,23 +41,28 @@ class NeurogenNode(Node):
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self)
         fixed = ParameterDescriptor(read_only=True)
-        for key, value in flatten(settings.model_dump()):
+        for key, value in settings.dotted_values().items():
             if isinstance(value, bool | int | float | str):
                 self.declare_parameter(key, value, fixed, ignore_override=True)
 
     @classmethod
-    def main(cls, arguments: list[str]) -> None:
+    def check(cls, executable: str, settings: Settings) -> None:
+        """Raise a NeurogenError if this is not the node that some settings call for."""
+
+    @classmethod
+    def main(cls, executable: str, arguments: list[str]) -> None:
         """Load the settings, then start ROS, run the node and clean up."""
         split = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
         ros_arguments = [cls.NAME, *_NO_LOG_FILE, *arguments[split:]]
         typed = parameter_overrides(ros_arguments) | parse_pairs(arguments[:split])
         if "champion" in typed or cls.NEEDS_CHAMPION:
-            champion = load_champion(typed.pop("champion", None), typed)
+            champion = load_champion(typed.pop("champion", None), typed, "champion_node")
             settings = champion.settings
             if PARENT_VARIABLE in os.environ:  # a node on its own may be asked for any trials
                 settings = settings.for_held_out_trials()
         else:
-            champion, settings = None, load_settings(typed.pop("experiment", None), typed)
+            champion, settings = None, load_settings(typed.pop("experiment", None), typed, "node")
+        cls.check(executable, settings)
         os.environ.update(discovery_environment(settings.discovery))
         try:
             rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
@@ -93,7 +100,9 @@ class NeurogenNode(Node):
             topic.type, topic.name, callback, topic.qos, event_callbacks=quiet, raw=raw
         )
 
-    def serve(self, name: str, model: type[ModelT], handler: Callable[[ModelT], Any]) -> None:
+    def serve(
+        self, name: str, model: type[ModelT], handler: Callable[[ModelT], BaseModel | None]
+    ) -> None:
         """Offer one of our services, as ``<node>/<name>``."""
         self.create_service(
             services.Service,

@@ -7,16 +7,18 @@ import select
 import sys
 import time
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.formats.documents import Model
+from neurogen_ros.formats.documents import Model, ModelT
+from neurogen_ros.formats.episodes import Status, read_mark
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.network import Network
 from neurogen_ros.nodes.messages import services, topics
+from neurogen_ros.nodes.messages.replies import Answered, Done, Evaluated
 from neurogen_ros.nodes.messages.requests import (
     Empty,
     Evaluate,
@@ -24,12 +26,12 @@ from neurogen_ros.nodes.messages.requests import (
     Named,
     Reset,
     fingerprint,
-    unpack_measures,
 )
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.base import IDLE, NeurogenNode
 from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE
-from neurogen_ros.tasks.base import Outcomes, Trials
+from neurogen_ros.tasks.base import Task
+from neurogen_ros.tasks.trials import Outcomes, Purpose, Trials
 
 _log = logging.getLogger(__name__)
 
@@ -41,6 +43,7 @@ STALL_TIME = 3.0  # s without a step, beyond the pace
 _STEPS_A_CALL = 100_000_000
 _SLOWEST_RATE = 1e8  # link updates a second that a plant is allowed before it counts as hung
 _LINKS_A_STEP = 20  # what the plant's own step costs, in links
+_LINKS_A_LOOPING_STEP = 10_000  # the same, for a task file with loops
 
 
 class SpoiltEpisodeError(NeurogenError):
@@ -51,39 +54,48 @@ class Conductor:
     """The client of the plant, the controller and the recorder. A fault never becomes a result."""
 
     def __init__(
-        self, node: NeurogenNode, on_episode: Callable[[Trials], None] = lambda _: None
+        self,
+        node: NeurogenNode,
+        task: Task[Any],
+        on_episode: Callable[[Trials], None] = lambda _: None,
     ) -> None:
         self.node, self._settings, self._on_episode = node, node.settings, on_episode
-        self._experiment = fingerprint(node.settings)
+        self._task, self._experiment = task, fingerprint(node.settings)
+        # A champion's own network has the names that ``activations`` should show.
+        self._named = node.champion.network if node.champion and node.NEEDS_CHAMPION else None
         self._clients: dict[str, Any] = {}
         self._marked: str | None = None  # the last episode that the plant marked as over
         node.subscription(topics.EPISODE, self._on_mark)
 
+    def route(self, batch: Batch, trials: Trials, shown: Purpose) -> Outcomes:
+        """Run a batch as the settings say. ``shown`` is the purpose that is worth watching.
+
+        In simulation the routes agree, so trials of any other need not crawl over topics.
+        """
+        settings = self._settings
+        watched = settings.evaluation == "topics" or (shown == "held_out" and settings.is_watched)
+        over_topics = settings.on_hardware or (watched and trials.purpose == shown)
+        return self.by_topics(batch, trials) if over_topics else self.by_service(batch, trials)
+
     def by_service(self, batch: Batch, trials: Trials) -> Outcomes:
         """Have the plant run the batch in compiled code."""
         most = max(1, _STEPS_A_CALL // (trials.count * trials.steps))
-        values, names = [], ()
+        own_step = _LINKS_A_LOOPING_STEP if self._task.may_hang else _LINKS_A_STEP
+        parts = []
         for first in range(0, len(batch), most):
             whole = len(batch) <= most
             part = batch if whole else batch.take(np.arange(first, min(first + most, len(batch))))
-            links = (len(part.links) * part.frame.sweeps + _LINKS_A_STEP * len(part)) * trials.count
+            links = (len(part.links) * part.frame.sweeps + own_step * len(part)) * trials.count
             timeout = REPLY_TIME + links * trials.steps / _SLOWEST_RATE
-            reply = self.call(
-                "plant/evaluate", Evaluate.of(part, trials, self._experiment), timeout
-            )
-            values.append(unpack_measures(reply["values"]))
-            names = tuple(reply["names"])
-        shape = len(batch), trials.count, len(names)
-        return Outcomes(trials, names, np.concatenate(values).reshape(shape))
+            request = Evaluate.of(part, trials, self._experiment)
+            parts.append(self.call("plant/evaluate", request, Evaluated, timeout).outcomes(trials))
+        return Outcomes(trials, parts[0].names, np.concatenate([part.array for part in parts]))
 
     def by_topics(self, batch: Batch, trials: Trials) -> Outcomes:
         """Have the controller and the plant close the loop for each episode."""
-        return self.episodes(map(batch.network, range(len(batch))), trials)
-
-    def episodes(self, networks: Iterable[Network], trials: Trials) -> Outcomes:
-        """Do the same for networks whose neurons have names."""
         results = []
-        for network in networks:
+        for index in range(len(batch)):
+            network = self._named or batch.network(index)
             for trial in range(trials.count):
                 results.append(self.scored(network, trials, trial, trials.purpose))
                 self._on_episode(trials)
@@ -102,7 +114,7 @@ class Conductor:
             trials=trials.count,
             trial=trial,
             steps=trials.steps,
-            lockstep=settings.plant == "sim",
+            lockstep=not settings.on_hardware,
             scored=True,
             speed=speed,
             label=label,
@@ -124,35 +136,45 @@ class Conductor:
         request = request.model_copy(update={**dict(named), "experiment": self._experiment})
         if self._settings.record:
             # The recorder needs the others' topics, which they offer once they have compiled.
-            self.call("plant/status", Empty())
+            self.status()
             if network:
-                self.call("controller/status", Empty())
-            self.call("recorder/sync", Named())
-        since = self.call("plant/reset", request)["since"]
+                self.call("controller/status", Empty(), Answered)
+            self.call("recorder/sync", Named(), Done)
+        since = self.call("plant/reset", request, Status).since
         if network:
             text = network.model_dump_json()
-            self.call("controller/load", Load(episode=named.episode, network=text, since=since))
+            self.call(
+                "controller/load", Load(episode=named.episode, network=text, since=since), Done
+            )
         try:
-            self.call("plant/start", named)
+            self.call("plant/start", named, Status)
         except services.RefusedError as error:
             raise SpoiltEpisodeError(str(error)) from None
         status = self._await_end(request)
         if network:
-            answered = self.call("controller/status", Empty())
-            in_step = answered["steps"] == status["steps"] or not request.lockstep
-            if answered["episode"] != named.episode or not in_step:
+            answered = self.call("controller/status", Empty(), Answered)
+            in_step = answered.steps == status.steps or not request.lockstep
+            if answered.episode != named.episode or not in_step:
                 raise SpoiltEpisodeError("the commands did not all come from the loaded network")
         if self._settings.record:
-            self.call("recorder/sync", named)
-        measures: dict[str, float] = status["measures"]
-        return measures
+            self.call("recorder/sync", named, Done)
+        assert status.measures
+        return status.measures
 
-    def call(self, service: str, values: Model, timeout: float = REPLY_TIME) -> dict[str, Any]:
+    def status(self) -> Status:
+        """Return the plant's, once it has started."""
+        return self.call("plant/status", Empty(), Status)
+
+    def call(
+        self, service: str, values: Model, reply: type[ModelT], timeout: float = REPLY_TIME
+    ) -> ModelT:
         """Return a service's reply, repeating the request while the node says "not yet"."""
         deadline, told = time.monotonic() + RETURNING_TIME, False
         while True:
             try:
-                return services.decode_reply(self._exchange(service, values, timeout), service)
+                return services.decode_reply(
+                    self._exchange(service, values, timeout), service, reply
+                )
             except NotYetError as error:
                 if error.patient:
                     if not told:
@@ -183,7 +205,7 @@ class Conductor:
             f"{service}: no reply to {TRIES} tries of {timeout:.0f} s; the node hangs"
         )
 
-    def _spin_until(self, condition: Any, seconds: float, interval: float) -> bool:
+    def _spin_until(self, condition: Callable[[], bool], seconds: float, interval: float) -> bool:
         deadline = time.monotonic() + seconds
         while not condition():
             if time.monotonic() > deadline:
@@ -191,24 +213,26 @@ class Conductor:
             self.node.spin(interval)
         return True
 
-    def _await_end(self, request: Reset) -> dict[str, Any]:
-        steps, patience = -1, STALL_TIME + (0.1 / request.speed if request.speed else 0)
+    def _await_end(self, request: Reset) -> Status:
+        pace = self._task.plant.period / request.speed if request.speed else 0
+        steps, patience = -1, STALL_TIME + pace
         while True:
             self._spin_until(lambda: self._marked == request.episode, patience, IDLE)
-            status = self.call("plant/status", Empty())
-            if status["episode"] != request.episode:
+            status = self.status()
+            if status.episode != request.episode:
                 raise SpoiltEpisodeError("the plant was restarted or reset during an episode")
-            if status["phase"] == "ended":
+            if status.phase == "ended":
                 return status
-            if status["phase"] == "failed":
-                raise SpoiltEpisodeError(f"an episode failed: {status['failure']}")
-            if status["steps"] == steps and request.lockstep:
+            if status.phase == "failed":
+                raise SpoiltEpisodeError(f"an episode failed: {status.failure}")
+            if status.steps == steps and request.lockstep:
                 raise SpoiltEpisodeError("an episode stalled: the controller or recorder is silent")
-            steps = status["steps"]
+            steps = status.steps
 
     def _on_mark(self, message: Any) -> None:
-        self._marked = topics.ended_episode(message.data)
+        mark = read_mark(message.data)
+        self._marked = mark.episode if mark and mark.event == "end" else None
 
     def _pass_on_enter(self) -> None:
         if sys.stdin.isatty() and select.select([sys.stdin], [], [], 0)[0] and sys.stdin.readline():
-            self.call("plant/continue", Empty())
+            self.call("plant/continue", Empty(), Done)

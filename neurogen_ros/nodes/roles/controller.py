@@ -6,12 +6,13 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.controller import Controller
 from neurogen_ros.nodes.messages import topics
-from neurogen_ros.nodes.messages.commands import Commands
+from neurogen_ros.nodes.messages.commands import commands_for
+from neurogen_ros.nodes.messages.replies import Answered
 from neurogen_ros.nodes.messages.requests import Empty, Load
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.base import NeurogenNode
-from neurogen_ros.plants import ports_of
 from neurogen_ros.runs.champion import Champion
+from neurogen_ros.settings.parts import make_task
 from neurogen_ros.settings.schema import Settings
 
 
@@ -22,17 +23,18 @@ class ControllerNode(NeurogenNode):
 
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
         super().__init__(settings, champion)
-        self._ports, self._commands = ports_of(settings), Commands(settings)
+        task = make_task(settings)
+        self._ports, self._commands = task.ports, commands_for(task.plant, settings)
         self._names = list(self._ports.observations)
         idle = Batch.idle(self._ports.signed).network(0)
         Controller(idle, self._ports).step([0.0] * len(self._names))  # compiles
         self._network = champion.controller() if champion and settings.autostart else None
         self._episode, self._since, self._steps = "", 0, 0
-        self._publisher = self.publisher(topics.command_topic(settings))
+        self._publisher = self.publisher(self._commands.topic)
         self._activations = self.publisher(topics.ACTIVATIONS)
         self._observations = self.subscription(topics.OBSERVATION, self._on_observation)
         self.serve("load", Load, self._load)
-        self.serve("status", Empty, lambda _: {"episode": self._episode, "steps": self._steps})
+        self.serve("status", Empty, lambda _: Answered(episode=self._episode, steps=self._steps))
 
     def _load(self, request: Load) -> None:
         if request.episode and request.episode == self._episode:

@@ -1,8 +1,8 @@
 """The nodes that lead a graph and end it: the evolver, the scorer and the runner."""
 
+import functools
 import json
 import logging
-import math
 import os
 
 import numpy as np
@@ -10,18 +10,17 @@ import numpy as np
 from neurogen_ros.api import add_report
 from neurogen_ros.errors import say
 from neurogen_ros.network.batch import Batch
-from neurogen_ros.nodes.messages.requests import Empty, Reset
+from neurogen_ros.nodes.messages.requests import Reset
 from neurogen_ros.nodes.roles.base import NeurogenNode
 from neurogen_ros.nodes.roles.conductor import Conductor
 from neurogen_ros.nodes.starting.discovery import announce
 from neurogen_ros.nodes.starting.graph import LAUNCHED_VARIABLE
-from neurogen_ros.runs import scoring
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.runs.progress import Progress
 from neurogen_ros.runs.run import provenance, run_experiment
+from neurogen_ros.settings.parts import make_task
 from neurogen_ros.settings.schema import Settings
-from neurogen_ros.tasks import make_task
-from neurogen_ros.tasks.base import Outcomes, Trials
+from neurogen_ros.tasks.trials import Outcomes, Trials
 
 _log = logging.getLogger(__name__)
 
@@ -36,7 +35,7 @@ class Leader(NeurogenNode):
         announce(settings)
         self.task = make_task(settings)
         self.progress = Progress(self.task, settings)
-        self.conductor = Conductor(self, self.progress.episode_done)
+        self.conductor = Conductor(self, self.task, self.progress.episode_done)
 
 
 class Evolver(Leader):
@@ -47,13 +46,13 @@ class Evolver(Leader):
     def run(self) -> None:
         """Fill the run folder, and say how to run the champion again."""
         settings, task = self.settings, self.task
-        self.conductor.call("plant/status", Empty())  # so that its start-up is not timed as search
-        route = None if settings.evaluation == "local" else self._route
-        watched = (settings.record or settings.rviz) and settings.evaluation != "topics"
+        self.conductor.status()  # so that its start-up is not timed as search
+        route = functools.partial(self.conductor.route, shown="training")
+        watched = settings.is_watched and settings.evaluation != "topics"
         launched = LAUNCHED_VARIABLE in os.environ
         run = run_experiment(
             settings,
-            route,
+            None if settings.evaluation == "local" else route,
             on_champion=self._show if watched else None,
             progress=self.progress,
             launched=launched,
@@ -65,13 +64,6 @@ class Evolver(Leader):
             _log.info("Drove the champion over topics for %d steps", measures["steps"])
         add_report(run)
         print(run.summary_text(launched))
-
-    def _route(self, batch: Batch, trials: Trials) -> Outcomes:
-        # In simulation the routes agree, so the long tests need not crawl over topics.
-        slowly = trials.purpose == "training" or self.settings.plant == "hardware"
-        if self.settings.evaluation == "topics" and slowly:
-            return self.conductor.by_topics(batch, trials)
-        return self.conductor.by_service(batch, trials)
 
     def _show(self, network: Batch, generation: int) -> None:
         trials = Trials("validation", 0, 1, min(self.settings.steps, _SHOWN_STEPS))
@@ -87,18 +79,11 @@ class Scorer(Leader):
     def run(self) -> None:
         """Print one JSON object."""
         assert self.champion
-        settings, conductor, network = self.settings, self.conductor, self.champion.network
-        say(self.task.remarks())
-
-        def route(batch: Batch, trials: Trials) -> Outcomes:
-            watched = settings.evaluation != "service" or settings.record or settings.rviz
-            if watched and trials.purpose == "held_out":
-                return conductor.episodes([network], trials)
-            return conductor.by_service(batch, trials)
-
         with self.progress.scoring():
-            figures = scoring.Scorer(self.task, route).held_out(Batch.of(network))
-        print(json.dumps(figures | provenance(settings)))
+            figures = self.champion.score_by(
+                functools.partial(self.conductor.route, shown="held_out")
+            )
+        print(json.dumps(figures | provenance(self.settings)))
 
 
 class Runner(Leader):
@@ -111,12 +96,10 @@ class Runner(Leader):
         """Print the episode's figures as one JSON object, if it comes to an end."""
         assert self.champion
         settings = self.settings
-        say(self.task.remarks())
-        steps = settings.duration and math.ceil(round(settings.duration / self.task.period, 6))
-        stamped = settings.enable_stamped_cmd_vel or not settings.on_khepera
+        say(self.task.plant.remarks())
         request = Reset(
-            steps=steps and int(steps),
-            lockstep=settings.plant == "sim" and settings.controller and stamped,
+            steps=settings.steps_of(self.task.plant.period),
+            lockstep=settings.runs_in_lockstep,
             speed=1.0 if settings.speed is None else settings.speed,
             label="run",
         )
@@ -127,5 +110,5 @@ class Runner(Leader):
         trials = Trials("held_out", 0, 1, made)
         figures = self.task.figures(Outcomes(trials, tuple(measures), values))
         scalars = {name: float(value[0]) for name, value in figures.items()}
-        where = self.task.world_names(trials) | provenance(settings)
+        where = self.task.world_names(self.task.starts(trials)) | provenance(settings)
         print(json.dumps({"steps": made, **scalars, **where}))

@@ -1,30 +1,30 @@
 """What every plant node offers: observations, commands, and the services of an episode."""
 
-import json
 import logging
 import math
 import os
 import time
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from numpy.typing import NDArray
 from rclpy.qos import ReliabilityPolicy
 
 from neurogen_ros.errors import NeurogenError, say
+from neurogen_ros.formats.episodes import Mark, Phase, Status
 from neurogen_ros.nodes.messages import topics
-from neurogen_ros.nodes.messages.commands import Commands
+from neurogen_ros.nodes.messages.commands import commands_for
 from neurogen_ros.nodes.messages.requests import Empty, Named, OnTrials, Reset, fingerprint
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.base import IDLE, NeurogenNode
 from neurogen_ros.nodes.starting.discovery import announce
 from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE, claim_namespace, namespace_taken
+from neurogen_ros.plants.base import Starts
 from neurogen_ros.runs.champion import Champion
+from neurogen_ros.settings.parts import make_task
 from neurogen_ros.settings.schema import Settings
-from neurogen_ros.tasks import make_task
-from neurogen_ros.tasks.base import Trials
 from neurogen_ros.tasks.live import LiveEpisode
+from neurogen_ros.tasks.trials import Trials
 
 _log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Episode:
 
     request: Reset
     since: int  # ns; no observation of this episode is stamped earlier
-    phase: Literal["ready", "running", "ended", "failed"] = "ready"
+    phase: Phase = "ready"
     failure: str = ""
     observations: int = 0
     began: float = field(default_factory=time.monotonic)
@@ -54,27 +54,32 @@ class PlantNode(NeurogenNode, ABC):
         super().__init__(settings, champion)
         self._claim_namespace()
         self.task = make_task(settings)
+        self.plant = self.task.plant
         if PARENT_VARIABLE not in os.environ:  # else the leader says it
-            say(self.task.remarks())
+            say(self.plant.remarks())
         self.live = LiveEpisode(self.task)
         self.episode = Episode(Reset(), 0, "ended")
-        self._fingerprint, self._commands = fingerprint(settings), Commands(settings)
+        self._fingerprint, self._commands = (
+            fingerprint(settings),
+            commands_for(self.plant, settings),
+        )
         self._observation = topics.OBSERVATION.type(name=list(self.task.ports.observations))
-        self._observation.header.frame_id = "base_link" if settings.on_khepera else "cart"
+        self._observation.header.frame_id = self._commands.FRAME
         self._observations = self.publisher(topics.OBSERVATION)
         self._marks = self.publisher(topics.EPISODE)
         self._inspected_at, self._mismatches = 0.0, set[str]()
 
     def run(self) -> None:
         """Offer the services, now that the kernels are ready, and serve."""
-        self._command_topic = topics.command_topic(self.settings, self.command_depth)
+        self._command_topic = replace(self._commands.topic, depth=self.command_depth)
         self._command_subscription = self.subscription(self._command_topic, self._on_command)
         self.serve("reset", Reset, self._reset)
         self.serve("start", Named, self._start)
         self.serve("stop", Named, self._stop)
         self.serve("status", Empty, lambda _: self.status())
         if self.settings.autostart:
-            self._reset(Reset(episode="autostart", speed=self.settings.speed or 1.0))
+            steps, speed = self.settings.steps_of(self.plant.period), self.settings.speed or 1.0
+            self._reset(Reset(episode="autostart", steps=steps, speed=speed))
             self.begin()
         super().run()
 
@@ -90,7 +95,7 @@ class PlantNode(NeurogenNode, ABC):
         """Return the plant's time in nanoseconds, which never runs backwards."""
 
     @abstractmethod
-    def place(self, start: NDArray[Any]) -> None:
+    def place(self, start: Starts) -> None:
         """Prepare for an episode from a start, given as an array of one."""
 
     @abstractmethod
@@ -143,22 +148,22 @@ class PlantNode(NeurogenNode, ABC):
             )
         return self.task.trials(request.purpose, request.number)
 
-    def status(self) -> dict[str, Any]:
+    def status(self) -> Status:
         """Describe the current episode."""
         episode = self.episode
         measures = dict(zip(self.task.MEASURES, self.live.measures, strict=True))
-        return {
-            "episode": episode.request.episode,
-            "label": episode.request.label,
-            "phase": episode.phase,
-            "failure": episode.failure,
-            "since": episode.since,
-            "stamp": self.now(),
-            "steps": self.live.steps,
-            "observations": episode.observations,
-            "measures": None if episode.failure else measures,
-            "position": "odometry" if self.settings.plant == "hardware" else "true",
-        }
+        return Status(
+            episode=episode.request.episode,
+            label=episode.request.label,
+            phase=episode.phase,
+            failure=episode.failure,
+            since=episode.since,
+            stamp=self.now(),
+            steps=self.live.steps,
+            observations=episode.observations,
+            measures=None if episode.failure else measures,
+            position="odometry" if self.settings.on_hardware else "true",
+        )
 
     def inspect(self) -> None:
         """Name each publisher of commands whose type or reliability keeps it from being heard."""
@@ -180,7 +185,7 @@ class PlantNode(NeurogenNode, ABC):
                     "Ignoring %s from %s: it %s", subscription.topic_name, info.node_name, problem
                 )
 
-    def _reset(self, request: Reset) -> dict[str, Any]:
+    def _reset(self, request: Reset) -> Status:
         if not request.episode or request.episode != self.episode.request.episode:
             if request.lockstep and not self._commands.stamped:
                 raise NeurogenError("lockstep needs stamped commands; set enable_stamped_cmd_vel")
@@ -193,14 +198,14 @@ class PlantNode(NeurogenNode, ABC):
             self.episode = Episode(request, self.now())
         return self.status()
 
-    def _start(self, request: Named) -> dict[str, Any]:
+    def _start(self, request: Named) -> Status:
         self._expect(request)
         if self.episode.phase == "ready":
             self.check_ready()
             self.begin()
         return self.status()
 
-    def _stop(self, request: Named) -> dict[str, Any]:
+    def _stop(self, request: Named) -> Status:
         self._expect(request)
         if self.episode.phase in ("ready", "running"):
             self.end("it was stopped" if self.episode.request.steps else "")
@@ -214,8 +219,9 @@ class PlantNode(NeurogenNode, ABC):
         if self.episode.phase == "running":
             self.obey(*self._commands.read(message))
 
-    def _mark(self, event: str) -> None:
-        self._marks.publish(topics.EPISODE.type(data=json.dumps({"event": event, **self.status()})))
+    def _mark(self, event: Literal["start", "end"]) -> None:
+        mark = Mark(event=event, **dict(self.status()))
+        self._marks.publish(topics.EPISODE.type(data=mark.model_dump_json()))
 
     def _claim_namespace(self) -> None:
         namespace = self.get_namespace()

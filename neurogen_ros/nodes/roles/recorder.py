@@ -7,15 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.episodes import read_mark
 from neurogen_ros.nodes.messages import frames, topics
 from neurogen_ros.nodes.messages.bag import BagWriter, new_bag_path, storage_file
+from neurogen_ros.nodes.messages.commands import commands_for
 from neurogen_ros.nodes.messages.requests import Named
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.base import NeurogenNode
-from neurogen_ros.plants.khepera.kinematics import Pose
+from neurogen_ros.plants.kinematics import Pose
 from neurogen_ros.process import deferred_signals
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.runs.files import writing
+from neurogen_ros.settings.parts import make_task
 from neurogen_ros.settings.schema import Settings
 
 _log = logging.getLogger(__name__)
@@ -36,12 +39,15 @@ class Recorder(NeurogenNode):
             raise NeurogenError("the recorder needs out:=FOLDER")
         super().__init__(settings, champion)
         self._folder = Path(settings.out)
+        plant = make_task(settings).plant
         wanted = [topics.EPISODE, topics.OBSERVATION, topics.JOINT_STATES]
-        wanted += [topics.CLOCK] * (settings.plant == "sim")
-        if settings.on_khepera:
-            wanted += [topics.WORLD, topics.ODOM, topics.POSE, topics.DIAGNOSTICS, *topics.RANGES]
-        from_controller = [topics.command_topic(settings), topics.ACTIVATIONS]
-        self._awaited = wanted + from_controller * settings.controller
+        if not settings.on_hardware:
+            wanted.append(topics.CLOCK)
+        if plant.robot:
+            wanted += [topics.WORLD, topics.ODOM, topics.POSE, topics.DIAGNOSTICS]
+            wanted += map(topics.range_topic, plant.robot.profile.names)
+        from_controller = [commands_for(plant, settings).topic, topics.ACTIVATIONS]
+        self._awaited = wanted + from_controller if settings.controller else wanted
         self._inbox: list[tuple[int, topics.Topic, bytes]] = []
         self._sources = {topic: self._listen(topic) for topic in wanted + from_controller}
         self._progress = self.publisher(topics.RECORDED)
@@ -87,9 +93,8 @@ class Recorder(NeurogenNode):
             if topic in (topics.POSE, topics.ODOM):
                 self._write_transforms(published, topic, data)
             elif topic == topics.EPISODE:
-                self._ended = (
-                    topics.ended_episode(self._bag.decode(data, topic.type_name).data) or ""
-                )
+                mark = read_mark(self._bag.decode(data, topic.type_name).data)
+                self._ended = mark.episode if mark and mark.event == "end" else ""
         observations = [data for _, topic, data in arrived if topic == topics.OBSERVATION]
         if observations:
             stamp = self._bag.decode(observations[-1], topics.OBSERVATION.type_name).header.stamp

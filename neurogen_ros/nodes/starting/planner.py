@@ -27,21 +27,21 @@ def _answer(command: str, *arguments: str) -> str:
 
 
 def _meanings(command: str) -> str:
-    from neurogen_ros.settings.manual import keys_of, shipped_line
+    from neurogen_ros.settings.manual import possible_entries, shipped_line
 
     meanings = {_SUBJECTS[command]: f"A name or a file (default: maze). {shipped_line(command)[0]}"}
-    for key in keys_of(command):
-        usual = _DEFAULTS[command].get(key.name, key.default)
+    for key in possible_entries("launch" if command == "evolve" else "run"):
+        usual = _DEFAULTS[command].get(key.name, key.value)
         meanings[key.name] = key.meaning + (f" Unless a file sets it: {usual}." if usual else "")
     return json.dumps(meanings)
 
 
 def _graph(command: str, arguments: tuple[str, ...]) -> str:
     from neurogen_ros.nodes.starting.planning import plan_graph
-    from neurogen_ros.settings.loading import parse_pairs, refuse_foreign_keys
+    from neurogen_ros.settings.layers import parse_pairs
 
     typed = parse_pairs(arguments)
     if typed.get("plant") != "hardware":
         typed = _DEFAULTS[command] | typed
-    refuse_foreign_keys(command, typed)
-    return plan_graph(command, typed.pop(_SUBJECTS[command], None), typed).to_json()
+    subject = typed.pop(_SUBJECTS[command], None)
+    return plan_graph("evolve" if command == "evolve" else "run", subject, typed).to_json()

@@ -1,1 +1,1 @@
-"""The simulated Khepera: its arena, the walls near it, its infrared sensors and its body."""
+"""The simulated Khepera-like robot: the walls near it, its infrared sensors and its body."""

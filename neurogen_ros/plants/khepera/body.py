@@ -1,170 +1,87 @@
 """The Khepera's body: differential drive, contact and bumpers, for a block of robots."""
 
+import functools
 import math
-from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogen_ros.compiled.arithmetic import NOISE_LIMIT, cross, dot, minimum, noise_pair, sin_cos
+from neurogen_ros.compiled.arithmetic import (
+    angle_of,
+    clip,
+    cross,
+    dot,
+    minimum,
+    noise_pair,
+    sin_cos,
+)
 from neurogen_ros.compiled.cache import inlined
-from neurogen_ros.compiled.lanes import Lanes, Rows, absolute, allocate, fma, rows, splat, where
-from neurogen_ros.formats.profile import (
-    FULL_SCALE,
-    INFRARED,
-    MIRRORED,
-    PERIOD,
-    SENSORS,
-    SPEED_UNIT,
-    Profile,
+from neurogen_ros.compiled.lanes import (
+    WIDTH,
+    Lanes,
+    Rows,
+    absolute,
+    fma,
+    rows,
+    splat,
+    store_doubles,
+    where,
 )
-from neurogen_ros.formats.world import World
-from neurogen_ros.network.wiring import Ports
+from neurogen_ros.plants.base import COMMON_MEASURES, Start
 from neurogen_ros.plants.khepera import walls
-from neurogen_ros.plants.khepera.arena import Arena
-from neurogen_ros.plants.khepera.infrared import (
-    DRAWS_A_STEP,
-    VIEW_FIELDS,
-    Infrared,
-    make_infrared,
-    read,
-    view,
-)
-from neurogen_ros.settings.sections import KheperaSettings
+from neurogen_ros.plants.khepera.infrared import Infrared, read, view
 
 # Position is in metres from the arena's origin. The rest describe the latest step.
 STATE = ("x", "y", "cos", "sin", "close", "contact", "bumper_left", "bumper_right", "left", "right")
 X, Y, COS, SIN, CLOSE, CONTACT, BUMPER_LEFT, BUMPER_RIGHT, LEFT_TRAVEL, RIGHT_TRAVEL = range(10)
-BUMPERS = ("bumper_left", "bumper_right")
-START = np.dtype(
-    [("arena", "u4"), ("key", "u4"), ("pose", "f4", 4), ("swapped", "f4"), ("glare", "f4", SENSORS)]
-)
+MEASURES = (*COMMON_MEASURES, "contacts", "x", "y")
+CONTACTS, LAST_X, LAST_Y = range(len(COMMON_MEASURES), len(MEASURES))
 
 _BUMPER_OVERLAP = math.tan(math.radians(10))  # a hit this near to straight ahead presses both
 
 
-def ports(settings: KheperaSettings) -> Ports:
-    """Return what the Khepera offers to networks. Commands are wheel speeds in 8 mm/s."""
-    return Ports(
-        plant="Khepera",
-        observations=dict.fromkeys(INFRARED, FULL_SCALE) | dict.fromkeys(BUMPERS, 1),
-        signed=("left", "right"),
-        paired=(("left_forward", "left_backward"), ("right_forward", "right_backward")),
-        limit=settings.max_speed,
-        whole=True,
-    )
+@functools.cache
+def start_type(sensors: int) -> np.dtype[np.void]:
+    """Return the record that ``place`` takes. ``origin`` is that of its arena."""
+    fields = [("arena", "u4"), ("key", "u4"), ("origin", "f8", 2), ("pose", "f4", 4)]
+    return np.dtype([*fields, ("swapped", "f4"), ("glare", "f4", (sensors,))])
 
 
 class Robots(NamedTuple):
     """A block of robots."""
 
     state: Rows  # [STATE]
-    observation: Rows  # [INFRARED + BUMPERS]
+    observation: Rows  # [sensor, then the two bumpers]
     command: Rows  # [left, right]
     keys: Rows  # [1], words: the noise of each lane's trial
+    origin: Rows  # [x, y], float64
     swapped: Rows  # [1]
     glare: Rows  # [sensor]
+    undisturbed: Rows  # [sensor]: scratch
     slots_used: NDArray[np.int64]  # [1]
     nearby: walls.Nearby
     views: Rows  # [slot, VIEW_FIELDS]
     infrared: Infrared
     disturbed: bool
+    stop_on_contact: bool
     stride: float  # m that a wheel travels in a step, for each unit of speed
+    max_speed: int
     motor_noise: float
     wheel_separation: float
     clearance: float
     margin: float
 
 
-class Khepera:
-    """A robot and its arenas: makes blocks of robots, and starts for them.
-
-    Attributes:
-        clearance: How near, in metres, the centre may come to a wall. It exceeds the radius by
-            just enough that the whole of a step is clear when both its ends are.
-    """
-
-    def __init__(
-        self,
-        profile: Profile,
-        settings: KheperaSettings,
-        worlds: Sequence[World],
-        period: float = PERIOD,
-    ) -> None:
-        self.profile, self.settings, self.period = profile, settings, period
-        radius = profile.diameter / 2
-        fastest = settings.max_speed * SPEED_UNIT * (1 + NOISE_LIMIT * settings.motor_noise)
-        self.clearance = math.hypot(radius, fastest * period / 2)
-        self.arenas = [Arena(world, self.clearance) for world in worlds]
-        sight = radius + max(sensor.reach for sensor in profile.sensors)
-        self._horizon = max(sight, self.clearance + settings.margin + fastest * period)
-
-    @cached_property
-    def _index(self) -> walls.WallIndex:
-        return walls.index_walls(self.arenas, self._horizon)
-
-    def block(self) -> Robots:
-        """Allocate a block."""
-        nearby = walls.make_nearby(self._index)
-        return Robots(
-            state=allocate(len(STATE)),
-            observation=allocate(SENSORS + len(BUMPERS)),
-            command=allocate(2),
-            keys=allocate(1, dtype=np.uint32),
-            swapped=allocate(1),
-            glare=allocate(SENSORS),
-            slots_used=np.zeros(1, np.int64),
-            nearby=nearby,
-            views=allocate(len(nearby.slots), VIEW_FIELDS),
-            infrared=make_infrared(self.profile, self.settings.sensor_noise),
-            disturbed=bool(self.settings.swapped or self.settings.glare),
-            stride=SPEED_UNIT * self.period,
-            motor_noise=self.settings.motor_noise,
-            wheel_separation=self.profile.wheel_separation,
-            clearance=self.clearance,
-            margin=self.settings.margin,
-        )
-
-    def starts(
-        self, count: int, arenas: Sequence[int], seed: Sequence[int], *, fixed: bool
-    ) -> NDArray[Any]:
-        """Return START records that take the arenas in turn. More only adds to the end."""
-        rng = np.random.default_rng(seed)
-        draws = rng.random((count, 3 + SENSORS))
-        poses = np.empty((count, 3))
-        poses[:, 2] = draws[:, 0] * 2 * math.pi
-        starts = np.zeros(count, START)
-        for turn, number in enumerate(arenas[:count]):
-            arena, own = self.arenas[number], poses[turn :: len(arenas)]
-            if fixed:
-                own[:] = arena.fixed_start()
-            else:
-                own[:, :2] = arena.draw_points(len(own), np.random.default_rng([*seed, turn + 1]))
-            own[:, :2] -= arena.origin
-            starts["arena"][turn :: len(arenas)] = number
-        starts["pose"] = np.column_stack([poses[:, :2], np.cos(poses[:, 2]), np.sin(poses[:, 2])])
-        starts["key"] = draws[:, 1] * 2**32
-        starts["swapped"] = draws[:, 2] < self.settings.swapped
-        starts["glare"] = np.rint(draws[:, 3:] * self.settings.glare)
-        return starts
-
-    def pose(self, state: Any, arena: int) -> NDArray[np.float64]:
-        """Return [..., (x, y, heading)] in the world's frame, from [..., STATE]."""
-        state = np.asarray(state, np.float64)
-        heading = np.arctan2(state[..., SIN : SIN + 1], state[..., COS : COS + 1])
-        return np.concatenate([state[..., :COS] + self.arenas[arena].origin, heading], axis=-1)
-
-
 @inlined
-def place(robots: Robots, lane: int, start: Any) -> None:
-    """Put a lane's robot at a START."""
+def place(robots: Robots, lane: int, start: Start) -> None:
+    """Put a lane's robot at a start."""
     for field in range(len(STATE)):
         robots.state[field, lane] = start.pose[field] if field <= SIN else 0.0
-    for index in range(SENSORS):
+    for index in range(len(robots.glare)):
         robots.glare[index, lane] = start.glare[index]
     robots.keys[0, lane], robots.swapped[0, lane] = start.key, start.swapped
+    robots.origin[X, lane], robots.origin[Y, lane] = start.origin[X], start.origin[Y]
     walls.enter_arena(robots.nearby, lane, start.arena)
 
 
@@ -178,30 +95,28 @@ def sense(robots: Robots, step: int) -> None:
     read(robots.infrared, robots.views[:used], rows(robots.keys)[0], step, robots.observation)
     if robots.disturbed:
         _disturb(robots)
-    observation[SENSORS], observation[SENSORS + 1] = state[BUMPER_LEFT], state[BUMPER_RIGHT]
+    bumpers = len(robots.glare)
+    observation[bumpers], observation[bumpers + 1] = state[BUMPER_LEFT], state[BUMPER_RIGHT]
 
 
 @inlined
 def _disturb(robots: Robots) -> None:
     """Swap the sensors' sides where the trial says so, and add its glare."""
     readings, swapped = rows(robots.observation), rows(robots.swapped)[0] > 0.0
-    for index in range(SENSORS):
-        opposite = MIRRORED[index]
-        if index < opposite:
-            own, other = readings[index], readings[opposite]
-            readings[index], readings[opposite] = (
-                where(swapped, other, own),
-                where(swapped, own, other),
-            )
-        dazzled = readings[index] + rows(robots.glare)[index]
-        readings[index] = minimum(dazzled, robots.infrared.saturation)
+    undisturbed = rows(robots.undisturbed)
+    for index in range(len(undisturbed)):
+        undisturbed[index] = readings[index]
+    for index, sensor in enumerate(robots.infrared.sensors):
+        reading = where(swapped, undisturbed[sensor.opposite], undisturbed[index])
+        readings[index] = minimum(reading + rows(robots.glare)[index], robots.infrared.saturation)
 
 
 @inlined
 def move(robots: Robots, step: int) -> None:
     """Carry out the command. A robot that would hit something stays put, but still turns."""
     state, command = rows(robots.state), rows(robots.command)
-    left_noise, right_noise = noise_pair(rows(robots.keys)[0], step * DRAWS_A_STEP + SENSORS // 2)
+    draw = step * robots.infrared.draws + robots.infrared.pairs
+    left_noise, right_noise = noise_pair(rows(robots.keys)[0], draw)
     left = command[0] * fma(left_noise, robots.motor_noise * robots.stride, robots.stride)
     right = command[1] * fma(right_noise, robots.motor_noise * robots.stride, robots.stride)
 
@@ -249,3 +164,37 @@ def _collide(robots: Robots, x: Lanes, y: Lanes, cos: Lanes, sin: Lanes) -> Lane
     state[BUMPER_LEFT] = where((ahead > 0.0) & (to_the_left > -overlap), 1.0, 0.0)
     state[BUMPER_RIGHT] = where((ahead > 0.0) & (to_the_left < overlap), 1.0, 0.0)
     return blocked
+
+
+@inlined
+def count_contact(robots: Robots, measures: Rows, stop: bool, running: Lanes) -> Lanes:
+    """Count this step's contact and note where it ended. Return the lanes that may go on."""
+    state, kept = rows(robots.state), rows(measures)
+    kept[CONTACTS] += where(running, state[CONTACT], 0.0)
+    kept[LAST_X] = where(running, state[X], kept[LAST_X])
+    kept[LAST_Y] = where(running, state[Y], kept[LAST_Y])
+    return state[CONTACT] < (1.0 if stop else 2.0)
+
+
+@inlined
+def count(robots: Robots, measures: Rows, running: Lanes) -> Lanes:
+    """Keep the MEASURES, and end a trial at a contact if the options say so."""
+    return count_contact(robots, measures, robots.stop_on_contact, running)
+
+
+@inlined
+def show(robots: Robots, out: Rows) -> None:
+    """Write x, y, heading, the wheels' shares of top speed, contact, and each sensor's nearness."""
+    state, command, readings = rows(robots.state), rows(robots.command), rows(robots.observation)
+    for axis in (X, Y):
+        store_doubles(out[axis], state[axis])
+        position, origin = out[axis], robots.origin[axis]
+        for lane in range(WIDTH):
+            position[lane] += origin[lane]
+    store_doubles(out[2], angle_of(state[COS], state[SIN]))
+    store_doubles(out[3], command[0] / robots.max_speed)
+    store_doubles(out[4], command[1] / robots.max_speed)
+    store_doubles(out[5], state[CONTACT])
+    for index, sensor in enumerate(robots.infrared.sensors):
+        span = robots.infrared.saturation - sensor.dark_level
+        store_doubles(out[6 + index], clip((readings[index] - sensor.dark_level) / span, 0.0, 1.0))

@@ -1,4 +1,4 @@
-"""The eight infrared sensors: each responds to the nearest obstacle within its beam.
+"""The infrared sensors: each responds to the nearest obstacle within its beam.
 
 A beam is a wedge from the robot's centre, through the sensor on the rim. The nearest point of a
 wall in a wedge is either the wall's own nearest point or where an edge of the wedge meets it, so
@@ -14,25 +14,21 @@ from numpy.typing import NDArray
 from neurogen_ros.compiled.arithmetic import clip, cross, dot, maximum, minimum, noise_pair
 from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import Lanes, Rows, fma, rint, rows, splat, sqrt, where
-from neurogen_ros.formats.profile import SENSORS, Profile, Sensor
+from neurogen_ros.formats.profile import Profile, Sensor
 from neurogen_ros.plants.khepera.walls import DX, DY, X0, Y0, nearest_point
 
 FULLY_LIT = 100.0  # counts above the baseline from which the noise is noise_lit
-DRAWS_A_STEP = 8  # noise counters set aside for each step: four for sensors, one for motors
+_LEAST_DRAWS = 8  # noise counters set aside for each step
 
 # A view of a wall: its ends a and b, and its nearest point p.
 VIEW_FIELDS = 8
 AX, AY, BX, BY, PX, PY, NEAREST, WITHIN_BEAM = range(VIEW_FIELDS)
 
-_SENSOR = np.dtype(
-    [
-        (name, "f4")
-        for name in (
-            *("axis_x", "axis_y", "left_x", "left_y", "right_x", "right_y"),
-            *("baseline", "gain", "faintest", "setback"),
-        )
-    ]
+_NUMBERS = (
+    *("axis_x", "axis_y", "left_x", "left_y", "right_x", "right_y"),
+    *("baseline", "gain", "faintest", "setback", "dark_level"),
 )
+_SENSOR = np.dtype([*((name, "f4") for name in _NUMBERS), ("opposite", "u4")])
 
 
 class Infrared(NamedTuple):
@@ -43,36 +39,31 @@ class Infrared(NamedTuple):
     noise_dark: float
     noise_growth: float  # for each count above the baseline
     saturation: float
+    pairs: int  # of sensors; each takes one noise counter a step, and the wheels the next
+    draws: int  # noise counters for each step
 
 
 def make_infrared(profile: Profile, noise: float) -> Infrared:
     """Prepare a profile's sensors, with their noise scaled by a factor."""
-    half_beam = math.radians(profile.beam) / 2
+    half_beam, pairs = math.radians(profile.beam) / 2, -(-len(profile.sensors) // 2)
 
-    def prepared(sensor: Sensor) -> tuple[float, ...]:
+    def prepared(sensor: Sensor, opposite: int) -> tuple[float, ...]:
         angles = math.radians(sensor.bearing) + np.array([0, half_beam, -half_beam])
         directions = np.column_stack([np.cos(angles), np.sin(angles)]).ravel()
         faintest = sensor.gain / (sensor.reach + sensor.offset) ** 2
         setback = profile.diameter / 2 - sensor.offset
-        return (*directions, sensor.baseline, sensor.gain, faintest, setback)
+        response = sensor.baseline, sensor.gain, faintest, setback, profile.dark_level(sensor)
+        return (*directions, *response, opposite)
 
     return Infrared(
-        np.array([prepared(sensor) for sensor in profile.sensors], _SENSOR),
+        np.array(list(map(prepared, profile.sensors, profile.mirrored)), _SENSOR),
         math.cos(half_beam),
         noise * profile.noise_dark,
         noise * (profile.noise_lit - profile.noise_dark) / FULLY_LIT,
         float(profile.saturation),
+        pairs,
+        max(_LEAST_DRAWS, pairs + 1),
     )
-
-
-def gap_at(sensor: Sensor, reading: float) -> float:
-    """Return the gap in metres that a reading means; infinity if it is at the baseline."""
-    if reading <= sensor.baseline:
-        return math.inf
-    inverse_square = (reading - sensor.baseline) / sensor.gain + (
-        sensor.reach + sensor.offset
-    ) ** -2
-    return max(0.0, 1 / math.sqrt(inverse_square) - sensor.offset)
 
 
 @inlined
@@ -98,15 +89,18 @@ def view(infrared: Infrared, slots: Rows, used: int, pose: tuple[Lanes, ...], vi
 @inlined
 def read(infrared: Infrared, views: Rows, keys: Lanes, step: int, readings: Rows) -> None:
     """Write each sensor's noisy 10-bit reading."""
-    for pair in range(SENSORS // 2):
-        first, second = infrared.sensors[2 * pair], infrared.sensors[2 * pair + 1]
+    last = np.uint64(len(infrared.sensors) - 1)
+    for pair in range(np.uint64(infrared.pairs)):
+        one = np.uint64(2) * np.uint64(pair)  # unsigned indices spare a check for negative ones
+        other = min(one + np.uint64(1), last)  # an odd one out is read twice
+        first, second = infrared.sensors[one], infrared.sensors[other]
         first_nearness = second_nearness = splat(0.0)
         for slot in range(len(views)):
             first_nearness = maximum(_nearness(first, views, slot), first_nearness)
             second_nearness = maximum(_nearness(second, views, slot), second_nearness)
-        first_noise, second_noise = noise_pair(keys, step * DRAWS_A_STEP + pair)
-        rows(readings)[2 * pair] = _reading(infrared, first, first_nearness, first_noise)
-        rows(readings)[2 * pair + 1] = _reading(infrared, second, second_nearness, second_noise)
+        first_noise, second_noise = noise_pair(keys, step * infrared.draws + np.int64(pair))  # type: ignore[arg-type]
+        rows(readings)[one] = _reading(infrared, first, first_nearness, first_noise)
+        rows(readings)[other] = _reading(infrared, second, second_nearness, second_noise)
 
 
 @inlined

@@ -1,14 +1,13 @@
 """One robot with no task, on a clock of any period: the body behind the emulator."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from neurogen_ros.compiled.cache import kernel
 from neurogen_ros.compiled.lanes import WIDTH
-from neurogen_ros.formats.profile import SENSORS
+from neurogen_ros.plants.base import Starts
 from neurogen_ros.plants.khepera import body
+from neurogen_ros.plants.khepera.plant import Khepera
 
 
 class SingleRobot:
@@ -19,11 +18,12 @@ class SingleRobot:
         contacts: Steps in which it was blocked.
     """
 
-    def __init__(self, khepera: body.Khepera, seed: int) -> None:
+    def __init__(self, khepera: Khepera, seed: int) -> None:
         self._khepera, self._robots, self._steps = khepera, khepera.block(), 0
         self.travel, self.contacts = np.zeros(2), 0
         fixed = khepera.arenas[0].world.start is not None
-        _begin(self._robots, khepera.starts(1, [0], (seed,), fixed=fixed))
+        self._starts = khepera.starts(1, [0], (seed,), fixed=fixed)
+        _begin(self._robots, self._starts)
         self.step(np.zeros(2))
 
     def step(self, speeds: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -38,17 +38,18 @@ class SingleRobot:
 
     @property
     def proximity(self) -> list[int]:
-        """The eight readings."""
-        return [int(reading) for reading in self._robots.observation[:SENSORS, 0]]
+        """The infrared readings."""
+        sensors = len(self._khepera.profile.sensors)
+        return [int(reading) for reading in self._robots.observation[:sensors, 0]]
 
     @property
     def pose(self) -> list[float]:
         """(x, y, heading) in the world's frame."""
-        return [float(value) for value in self._khepera.pose(self._robots.state[:, 0], 0)]
+        return list(self._khepera.pose(self._robots.state[:, 0].tolist(), self._starts[0]))
 
 
 @kernel
-def _begin(robots: body.Robots, starts: Any) -> None:
+def _begin(robots: body.Robots, starts: Starts) -> None:
     for lane in range(WIDTH):
         body.place(robots, lane, starts[0])
 

@@ -27,7 +27,7 @@ from neurogen_ros.compiled.lanes import (
     to_words,
 )
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.plants.khepera.arena import Arena
+from neurogen_ros.plants.arena import Arena
 
 FINEST_SQUARE = 0.01  # m
 MOST_SQUARES = 500_000  # in one arena; a larger one gets larger squares

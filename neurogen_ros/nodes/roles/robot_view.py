@@ -1,10 +1,10 @@
-"""What viewers want of a Khepera, simulated or real. Each is published only while one listens."""
+"""What viewers want of a robot, simulated or real. Each is published only while one listens."""
 
 import functools
 import importlib
 import importlib.util
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,13 +13,13 @@ from geometry_msgs.msg import Point, Vector3
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
-from neurogen_ros.formats.profile import INFRARED, Profile
+from neurogen_ros.formats.profile import Profile
+from neurogen_ros.hardware.back_end import Diagnosis
 from neurogen_ros.nodes.messages import frames, topics
 from neurogen_ros.nodes.roles.base import NeurogenNode
-from neurogen_ros.plants.khepera.arena import Arena
-from neurogen_ros.plants.khepera.body import Khepera
-from neurogen_ros.plants.khepera.infrared import gap_at
-from neurogen_ros.plants.khepera.kinematics import Odometry, Pose
+from neurogen_ros.plants.arena import Arena
+from neurogen_ros.plants.base import Robot, Start
+from neurogen_ros.plants.kinematics import Odometry, Pose
 
 WHEEL_RADIUS = 0.0076  # m: 600 pulses of 0.08 mm to a turn
 _HEIGHT = 0.03  # m
@@ -28,7 +28,6 @@ _LEVELS = {
     "warn": DiagnosticStatus.WARN,
     "error": DiagnosticStatus.ERROR,
 }
-_NOISE_MARGIN = 3  # deviations above the baseline before a Range says that something is there
 
 
 @functools.cache
@@ -37,26 +36,26 @@ def _ros_type(name: str) -> Any:
     return getattr(importlib.import_module(package.replace("/", ".")), kind)
 
 
-class KheperaView:
+class RobotView:
     """Ranges, odometry, pose, wheel joints, transforms, markers and health.
 
     Attributes:
         odometry: The plant updates this; the view publishes it.
     """
 
-    def __init__(self, node: NeurogenNode, khepera: Khepera) -> None:
-        self._khepera, self._profile = khepera, khepera.profile
+    def __init__(self, node: NeurogenNode, robot: Robot) -> None:
+        self.robot, self._profile = robot, robot.profile
         self._name = node.get_fully_qualified_name()
         self.odometry = Odometry(self._profile.wheel_separation)
-        self._ranges = [node.publisher(topic) for topic in topics.RANGES]
-        self._range_messages = [_range_message(self._profile, n) for n in range(len(INFRARED))]
+        self._ranges = [node.publisher(topics.range_topic(name)) for name in self._profile.names]
+        self._range_messages = [_range_message(self._profile, n) for n in range(len(self._ranges))]
         self._odom, self._pose = node.publisher(topics.ODOM), node.publisher(topics.POSE)
         self._joints, self._world = (
             node.publisher(topics.JOINT_STATES),
             node.publisher(topics.WORLD),
         )
         self._health = node.publisher(topics.DIAGNOSTICS)
-        self._shown_arena = -1
+        self._shown_arena: Arena | None = None
         self._tf = None
         if importlib.util.find_spec("tf2_msgs"):  # PyPI's builds of ROS lack it
             kind = _ros_type("tf2_msgs/msg/TFMessage")
@@ -92,16 +91,17 @@ class KheperaView:
             moving = frames.moving_frames(pose(), self.odometry.pose)
             self._tf.publish(frames.tf_message(_ros_type, stamp, moving))
 
-    def show_world(self, time: int, arena: int) -> None:
-        """Publish the walls, and a body that follows ``base_link``, unless they are up already."""
-        if arena != self._shown_arena:
+    def show_world(self, time: int, start: Start) -> None:
+        """Publish a start's walls, and a body that follows ``base_link``, unless they are up."""
+        if (arena := self.robot.arena(start)) is not self._shown_arena:
             self._shown_arena = arena
-            markers = [_walls(self._khepera.arenas[arena]), *_body(self._profile.diameter)]
+            markers = [_walls(arena), *_body(self._profile.diameter)]
             markers[0].header.stamp = topics.stamp_of(time)
             self._world.publish(topics.WORLD.type(markers=markers))
 
-    def show_health(self, time: int, level: str, message: str, values: Mapping[str, Any]) -> None:
-        """Publish the state of the link: ``ok``, ``warn`` or ``error``."""
+    def show_health(self, time: int, diagnosis: Diagnosis) -> None:
+        """Publish the state of the link."""
+        level, message, values = diagnosis
         status = DiagnosticStatus(
             level=_LEVELS[level],
             name=f"{self._name}: link",
@@ -118,8 +118,7 @@ class KheperaView:
         sensor = self._profile.sensors[index]
         if reading >= self._profile.saturation:
             return -math.inf
-        seen = reading > sensor.baseline + _NOISE_MARGIN * self._profile.noise_dark
-        return gap_at(sensor, reading) if seen else math.inf
+        return sensor.gap_at(reading) if reading > self._profile.dark_level(sensor) else math.inf
 
     def _odom_message(self, stamp: Any) -> Any:
         message = topics.ODOM.type(child_frame_id="base_link")
@@ -132,16 +131,17 @@ class KheperaView:
 
 
 def _range_message(profile: Profile, index: int) -> Any:
-    sensor, kind = profile.sensors[index], topics.RANGES[index].type
+    sensor, name = profile.sensors[index], profile.names[index]
+    kind = topics.range_topic(name).type
     # The beam's angle is measured at the robot's centre; this one, at the sensor.
     half_width = (profile.diameter / 2 + sensor.reach) * math.tan(math.radians(profile.beam / 2))
     message = kind(
         radiation_type=kind.INFRARED,
         field_of_view=2 * math.atan(half_width / sensor.reach),
-        min_range=gap_at(sensor, profile.saturation),
+        min_range=sensor.gap_at(profile.saturation),
         max_range=sensor.reach,
     )
-    message.header.frame_id = INFRARED[index]
+    message.header.frame_id = name
     return message
 
 

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from neurogen_ros.formats.profile import SPEED_UNIT, STOPPED, Wheels
+from neurogen_ros.formats.profile import STOPPED, Profile, Wheels
 
 
 class Pose(NamedTuple):
@@ -27,15 +27,16 @@ class Pose(NamedTuple):
         return Pose(heading=-self.heading).then(Pose(-self.x, -self.y))
 
 
-def twist_of(left: float, right: float, separation: float) -> tuple[float, float]:
+def twist_of(left: float, right: float, profile: Profile) -> tuple[float, float]:
     """Return (m/s, rad/s) for wheel speeds in units."""
-    return (left + right) / 2 * SPEED_UNIT, (right - left) / separation * SPEED_UNIT
+    unit = profile.speed_unit
+    return (left + right) / 2 * unit, (right - left) / profile.wheel_separation * unit
 
 
-def wheels_of(linear: float, angular: float, separation: float, limit: int) -> Wheels:
+def wheels_of(linear: float, angular: float, profile: Profile, limit: int) -> Wheels:
     """Return whole wheel speeds: slowed along the same curve if too fast, and zero for NaN."""
-    left = (linear - angular * separation / 2) / SPEED_UNIT
-    right = (linear + angular * separation / 2) / SPEED_UNIT
+    turning = angular * profile.wheel_separation / 2
+    left, right = (linear - turning) / profile.speed_unit, (linear + turning) / profile.speed_unit
     if not (math.isfinite(left) and math.isfinite(right)):
         return STOPPED
     scale = limit / max(abs(left), abs(right), limit)

@@ -1,0 +1,83 @@
+"""The keys of Michel's morphogenesis, and of the variation of its chromosomes."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from neurogen_ros.formats.documents import parse_yaml
+from neurogen_ros.network.network import MAX_LINKS, MAX_NEURONS, MAX_WEIGHT
+from neurogen_ros.options import (
+    CROSSOVER,
+    DECODING,
+    MUTATION,
+    RANDOM_GENOMES,
+    Need,
+    Options,
+    Share,
+    option,
+)
+
+MAX_GENES = 1000
+
+EVOLVED_WEIGHTS = Need("weights come from a table; add growth.weights:=evolved")
+PLASTIC_SYNAPSES = Need("this plant's synapses are all fixed")
+BODY_LAYOUT = Need("the first cells are not laid out on a robot's body")
+
+
+_Bearing = Annotated[float, Field(ge=-180, le=180)]
+
+
+def _from_text(value: Any) -> Any:
+    return parse_yaml(value, "growth.bearings")[0] if isinstance(value, str) else value
+
+
+class GrowthOptions(Options):
+    """The section ``growth``."""
+
+    SECTION = "growth"
+    NEEDS = (DECODING,)
+
+    width: int = option(38, "Hexagons across the torus.", ge=16, le=256)
+    height: int = option(28, "Rows of hexagons (even).", ge=16, le=256, multiple_of=2)
+    steps: int = option(20, "Steps of growth.", ge=1, le=200)
+    diffusion: float = option(0.3, "The diffusion coefficient K.", gt=0, le=0.5)
+    max_cells: int = option(48, "Cells at which division stops.", ge=1, le=MAX_NEURONS)
+    max_axons: int = option(256, "Axons at which sprouting stops.", ge=1, le=MAX_LINKS)
+    layout: Literal["body", "rows", "far_rows"] = option(
+        "body", "Where the input and output cells start (the paper's 1, 2 and 3)."
+    )
+    bearings: Annotated[list[_Bearing] | None, BeforeValidator(_from_text)] = option(
+        None,
+        "Degrees at which the distance sensors' cells lie (default: the robot's).",
+        BODY_LAYOUT,
+    )
+    daughters: Literal["leave_or_die", "stay_beside"] = option(
+        "leave_or_die", "The fate of a new cell that no gradient draws away."
+    )
+    weights: Literal["table", "evolved"] = option(
+        "table", "A synapse's weight comes from its axon's id, or from its gene."
+    )
+    max_weight: float = option(
+        10.0, "Largest evolved weight.", EVOLVED_WEIGHTS, gt=0, le=MAX_WEIGHT
+    )
+    initial_weight: float = option(
+        10.0, "Largest evolved weight in a newly drawn gene.", EVOLVED_WEIGHTS, gt=0, le=MAX_WEIGHT
+    )
+    plastic: bool = option(
+        True, "Let the Khepera's two plastic synapse types learn.", PLASTIC_SYNAPSES
+    )
+    genes: int = option(16, "Genes in a random chromosome.", RANDOM_GENOMES, ge=1, le=MAX_GENES)
+    max_genes: int = option(256, "Genes at which addition stops.", MUTATION, ge=1, le=MAX_GENES)
+    mutation: Share = option(0.03, "Chance that each field of a gene is drawn anew.", MUTATION)
+    addition: Share = option(0.02, "Chance that a new gene is added beside each gene.", MUTATION)
+    deletion: Share = option(0.02, "Chance that each gene is deleted.", MUTATION)
+    crossover: Share = option(0.5, "Chance that a child has two parents.", CROSSOVER)
+    nudging: Share = option(
+        0.3, "Chance that each evolved weight is nudged.", EVOLVED_WEIGHTS, MUTATION
+    )
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.genes > self.max_genes:
+            raise ValueError("growth.genes is above growth.max_genes")
+        return self

@@ -1,0 +1,124 @@
+"""Any simulated plant as a node: in lockstep with a controller, in real time, or in batches."""
+
+import math
+import time
+from typing import Any
+
+from neurogen_ros.compiled.workers import Workers
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.hardware.back_end import Diagnosis
+from neurogen_ros.nodes.messages import topics
+from neurogen_ros.nodes.messages.replies import Evaluated
+from neurogen_ros.nodes.messages.requests import Evaluate
+from neurogen_ros.nodes.roles.plant import PlantNode
+from neurogen_ros.nodes.roles.robot_view import RobotView
+from neurogen_ros.plants.base import Starts
+from neurogen_ros.runs.champion import Champion
+from neurogen_ros.settings.parts import plant_type
+from neurogen_ros.settings.schema import Settings
+from neurogen_ros.tasks.simulator import Simulator
+
+_RECORDER_LEAD = topics.DEPTH // 4  # steps
+
+
+class SimulatorNode(PlantNode):
+    """In lockstep it steps only on the command whose stamp answers its last observation."""
+
+    def __init__(self, settings: Settings, champion: Champion | None) -> None:
+        super().__init__(settings, champion)
+        self._period = round(self.plant.period * topics.NANOSECONDS)
+        self._time = self._recorded = 0  # ns
+        self._command: tuple[float, ...] | None = None
+        self._commanded_at = 0  # ns
+        self._due = 0.0
+        self._clock_publisher = self.publisher(topics.CLOCK)
+        self._view = RobotView(self, self.plant.robot) if self.plant.robot else None
+        self._joints = None if self._view else self.publisher(topics.JOINT_STATES)
+        self._simulator = Simulator(self.task, Workers(settings.cores))
+        self.serve("evaluate", Evaluate, self._evaluate)
+        if settings.record:
+            self.subscription(topics.RECORDED, self._on_recorded)
+
+    @classmethod
+    def check(cls, executable: str, settings: Settings) -> None:
+        """Each plant's simulator has a name of its own, and none drives a real robot."""
+        needed = "khepera_bridge" if settings.on_hardware else plant_type(settings).NODE
+        if executable != needed:
+            raise NeurogenError(f"with these settings, the task {settings.task} needs {needed}")
+
+    def now(self) -> int:
+        """Return the simulated time."""
+        return self._time
+
+    def place(self, start: Starts) -> None:
+        """Teleport. Time moves on, so that no two episodes share a stamp."""
+        self.live.reset(start)
+        self._time += self._period
+        self.halt()
+        if self._view:
+            self._view.show_world(self._time, start[0])
+
+    def begin(self) -> None:
+        """Publish the first observation."""
+        super().begin()
+        self._recorded, self._due = self._time, time.monotonic() + self._pace()
+        self._publish()
+
+    def obey(self, command: tuple[float, ...], stamp: int | None) -> None:
+        """Keep the command for the next step."""
+        if not self.episode.request.lockstep or stamp == self._time:
+            self._command, self._commanded_at = command, self._time
+
+    def halt(self) -> None:
+        """Forget the last command."""
+        self._command = None
+
+    def advance(self) -> float:
+        """Step once, unless something must be waited for. The pace never changes a result."""
+        lockstep = self.episode.request.lockstep
+        ahead = self.settings.record and self._time - self._recorded > _RECORDER_LEAD * self._period
+        if self.episode.phase != "running" or ahead or (lockstep and self._command is None):
+            return math.inf
+        now = time.monotonic()
+        if now < self._due:
+            return self._due - now
+        self._due = max(self._due + self._pace(), now)  # after a delay, do not race to catch up
+        if self._time - self._commanded_at >= self.settings.cmd_vel_timeout * topics.NANOSECONDS:
+            self.halt()
+        self.live.step(self._command or (0.0,) * len(self.task.ports.motors))
+        self._time += self._period
+        if lockstep:
+            self.halt()
+        self._publish()
+        return math.inf if lockstep else self._due - now
+
+    def inspect(self) -> None:
+        """Also report a robot's health, as the bridge does."""
+        super().inspect()
+        if self._view:
+            self._view.show_health(self._time, Diagnosis("ok", "simulated", {}))
+
+    def _pace(self) -> float:
+        request = self.episode.request
+        speed = request.speed or (math.inf if request.lockstep else 1.0)
+        return self.plant.period / speed
+
+    def _publish(self) -> None:
+        if self._clock_publisher.get_subscription_count():
+            self._clock_publisher.publish(topics.CLOCK.type(clock=topics.stamp_of(self._time)))
+        observation, state = self.live.observation, self.live.state
+        self.observe(observation, self._time)
+        if self._view:
+            robot, start = self._view.robot, self.live.start[0]
+            self._view.odometry.update(*robot.travel(state), robot.period)
+            self._view.show(self._time, lambda: robot.pose(state, start), observation)
+        elif self._joints and self._joints.get_subscription_count():
+            message = topics.JOINT_STATES.type(**self.plant.joints(state)._asdict())
+            message.header.stamp = topics.stamp_of(self._time)
+            self._joints.publish(message)
+
+    def _on_recorded(self, stamp: Any) -> None:
+        self._recorded = max(self._recorded, topics.nanoseconds_of(stamp))
+
+    def _evaluate(self, request: Evaluate) -> Evaluated:
+        return Evaluated.of(self._simulator(*request.unpack(self.trials_of(request))))

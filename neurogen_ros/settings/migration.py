@@ -1,0 +1,86 @@
+"""Read what was stored in format 1. Nothing else knows how it differs from today's."""
+
+import contextlib
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neurogen_ros.encodings.base import packed
+from neurogen_ros.encodings.neurogenesis.layouts import on_the_rim
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.documents import Document, read_json
+from neurogen_ros.formats.profile import Profile
+from neurogen_ros.formats.run_files import (
+    CHAMPION_FILE,
+    CHECKPOINT_FILE,
+    MAX_CHECKPOINT_BYTES,
+    SETTINGS_FILE,
+)
+from neurogen_ros.search.base import Search
+from neurogen_ros.search.tuned import Tuned
+from neurogen_ros.settings.layers import Layer
+
+# Format 1 stored the sections of all parts, and put sensor cells here whatever the profile said.
+_SECTIONS = {"khepera", "cartpole", "maze", "exploration", "growth", "layered", "cmaes", "tuned"}
+_BEARINGS = [73.0, 44.0, 12.0, -12.0, -44.0, -73.0, -168.0, 168.0]
+
+
+def migrated_experiment(layer: Layer, *, champion: bool = False) -> Layer:
+    """Let what format 1 stored of an experiment mean what it did. A user's own file is left be."""
+    whole = {key.partition(".")[0] for key in layer.data} >= _SECTIONS
+    if layer.format > 1 or not (whole or champion):
+        return layer
+    data = dict(layer.data)
+    if data.get("robot"):
+        robot = Document(dict(data["robot"]), layer.source).validate(Profile, "robot")
+        if [on_the_rim(own.bearing) for own in robot.sensors] != [*map(on_the_rim, _BEARINGS)]:
+            data["growth.bearings"] = _BEARINGS
+    if name := _own_fitness(Path(layer.source)):
+        data["own_fitness"] = {"name": name}
+    return dataclasses.replace(layer, data=data, implied=frozenset(data))
+
+
+def migrated_checkpoint(document: Document) -> Document:
+    """Drop what the run's settings now say: the experiment, and the name of its own fitness."""
+    if document.format == 1:
+        document.data.pop("experiment", None)
+        with contextlib.suppress(LookupError, AttributeError):
+            document.data["origin"].pop("fitness")
+    return document
+
+
+def migrated_search(state: dict[str, Any], search: Search) -> dict[str, Any]:
+    """Return a search's state as it is stored today. ``search`` is a new one, and is used up.
+
+    Format 1 began with genomes as lists, and with only the fitnesses that CMA-ES was told.
+    """
+    if "told" in state:
+        for fitness in state["told"]:
+            search.ask()
+            search.tell(np.array(fitness, np.float64))
+        return search.state()
+    if isinstance(search, Tuned):
+        tuning = state["shape"] is not None
+        stage = search.tuner(search.encoding.parse(state["shape"])) if tuning else search
+        return state | {"stage": _with_packed_genomes(state["stage"], stage)}
+    return _with_packed_genomes(state, search)
+
+
+def _with_packed_genomes(state: dict[str, Any], search: Search) -> dict[str, Any]:
+    if "told" in state:
+        return migrated_search(state, search)
+    genomes = state["genomes"]
+    if genomes and isinstance(genomes[0], list):
+        genomes = [packed(search.encoding.parse(genome)) for genome in genomes]
+    return state | {"genomes": genomes}
+
+
+def _own_fitness(file: Path) -> str | None:
+    """Only the checkpoint beside a run's settings and champion named its function."""
+    if file.name in (SETTINGS_FILE, CHAMPION_FILE):
+        with contextlib.suppress(NeurogenError, LookupError, TypeError):
+            checkpoint = read_json(file.with_name(CHECKPOINT_FILE), MAX_CHECKPOINT_BYTES)
+            return str(checkpoint.data["origin"]["fitness"] or "")
+    return None

@@ -1,0 +1,122 @@
+"""Which keys can have no effect, and why."""
+
+from collections.abc import Set
+from typing import Literal
+
+from neurogen_ros.options import (
+    DECODING,
+    RANDOM_GENOMES,
+    RANDOM_STARTS,
+    SCORING,
+    SEARCHING,
+    SIMULATION,
+    TARGET,
+    TASK_FITNESS,
+    TRAINING,
+    Need,
+    Part,
+)
+from neurogen_ros.settings import parts
+from neurogen_ros.settings.schema import (
+    CORES,
+    FOLDER,
+    FREE_RUNNING,
+    HARDWARE,
+    LIVE,
+    LONE_NODE,
+    NODES,
+    STUDY,
+    WATCHED,
+    Settings,
+)
+from neurogen_ros.tasks.base import Task
+
+# ``launch`` is evolve under ros2 launch. Nodes that work together are all given the same keys.
+Command = Literal["evolve", "launch", "study", "problem", "score", "run", "node", "champion_node"]
+
+_EVOLVING = {DECODING, TRAINING, SEARCHING, SCORING, FOLDER, CORES}
+_AS_NODE = {SCORING, FOLDER, CORES, NODES, WATCHED, FREE_RUNNING, LIVE, LONE_NODE}
+_ALWAYS: dict[Command, set[Need]] = {
+    "evolve": _EVOLVING,
+    "launch": _EVOLVING | {NODES},
+    "study": _EVOLVING - {CORES} | {STUDY},
+    "problem": {DECODING, TRAINING, SCORING, CORES},
+    "score": {SCORING, CORES},
+    "run": {NODES, WATCHED, LIVE},
+    "node": _EVOLVING | _AS_NODE,
+    "champion_node": _AS_NODE,
+}
+_OF_ANY_COMMAND = set().union(*_ALWAYS.values(), [SIMULATION, HARDWARE])
+
+
+def idle_keys(settings: Settings, command: Command | None = None) -> dict[str, str]:
+    """Return the keys that have no effect on an experiment, or on one command with it."""
+    if command and TRAINING not in _ALWAYS[command]:
+        settings = settings.for_held_out_trials()
+    provided = _of_experiment(settings)
+    provided |= _of_command(command, settings) if command else _OF_ANY_COMMAND
+    active = parts.keys_of([*parts.OWN_OPTIONS, *map(type, settings.options)])
+    idle = {}
+    for name, key in (parts.all_keys() | active).items():
+        lacking = [need for need in key.needs if need not in provided]
+        # What the command rules out comes first, since no other key would mend that.
+        reasons = [need.reason for need in lacking if need in _OF_ANY_COMMAND]
+        reasons += [] if name in active else [f"only {_owners(name)} uses it"]
+        reasons += [need.reason for need in lacking]
+        if reasons:
+            idle[name] = reasons[0]
+    return idle
+
+
+def may_apply(needs: tuple[Need, ...], command: Command) -> bool:
+    """Return whether other keys could ever give a key with these needs an effect on a command."""
+    fixed = {DECODING, TRAINING, SEARCHING, SCORING, LIVE, LONE_NODE, STUDY}
+    if command in ("study", "problem"):
+        fixed |= {NODES, HARDWARE, WATCHED}
+    if command == "run":
+        fixed |= {CORES}
+    return not fixed.intersection(needs) - _ALWAYS[command]
+
+
+def _of_experiment(settings: Settings) -> set[Need]:
+    task = parts.make_task(settings)
+    encoding = parts.make_encoding(settings, task)
+    in_use: list[Part] = [task, task.plant, encoding, parts.make_search(settings, encoding)]
+    holds = {
+        TASK_FITNESS: settings.own_fitness is None,
+        TARGET: settings.target is not None,
+        RANDOM_STARTS: not all(plan.fixed for plan in task.schedule.plans.values()),
+        RANDOM_GENOMES: settings.ancestry is None,
+    }
+    return _held(holds).union(*(part.provides() for part in in_use))
+
+
+def _of_command(command: Command, settings: Settings) -> Set[Need]:
+    by_service_alone = settings.evaluation == "service" and not settings.is_watched
+    holds = {
+        SIMULATION: not settings.on_hardware,
+        HARDWARE: settings.on_hardware,
+        NODES: settings.needs_nodes,
+        # An evolver ends by driving its champion over topics.
+        WATCHED: settings.needs_nodes and not (command == "score" and by_service_alone),
+        FREE_RUNNING: settings.on_hardware or (command == "run" and not settings.runs_in_lockstep),
+        FOLDER: settings.record,
+        CORES: command == "study" and not settings.scheduler,
+    }
+    return _ALWAYS[command] | _held(holds)
+
+
+def _held(conditions: dict[Need, bool]) -> set[Need]:
+    return {need for need, holds in conditions.items() if holds}
+
+
+def _owners(key: str) -> str:
+    """Name the choices that bring a key."""
+    choices = [
+        f"{kind}:={name}"
+        for kind, registry in parts.REGISTRIES.items()
+        for name, part in registry.items()
+        if key
+        in parts.keys_of(part.OPTIONS + (part.PLANT.OPTIONS if issubclass(part, Task) else ()))
+    ]
+    return " or ".join(choices) or "another plant"

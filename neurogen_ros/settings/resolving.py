@@ -1,0 +1,205 @@
+"""Lay keys over each other, and validate the result as settings."""
+
+import logging
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from neurogen_ros.errors import NeurogenError, Remark
+from neurogen_ros.formats.documents import Document
+from neurogen_ros.formats.run_files import SETTINGS_FILE
+from neurogen_ros.formats.world import MAX_POINTS_IN_ALL
+from neurogen_ros.settings import parts
+from neurogen_ros.settings.layers import Layer, dotted_layer, names_code
+from neurogen_ros.settings.relevance import Command, idle_keys
+from neurogen_ros.settings.schema import PLANS, WORLD_KEYS, Settings, nested
+from neurogen_ros.settings.world_lists import read_worlds
+from neurogen_ros.tasks.trials import MAX_EPISODES
+
+# About an hour of a robot's time, in place of a budget that was meant for the simulator.
+HARDWARE_BUDGET = {
+    "population": 10,
+    "generations": 10,
+    "target": None,
+    "tuned.population": 10,
+    "trials": 1,
+    "steps": 250,
+    "validation.every": 2,
+    "validation.contenders": 2,
+    "validation.trials": 1,
+    "validation.steps": 250,
+    "held_out.trials": 3,
+    "held_out.steps": 600,
+    "held_out.population": False,
+}
+_FIXED_START = {"starts": "fixed", "validation.starts": None, "held_out.starts": None}
+
+
+class Resolved(NamedTuple):
+    """Settings, and a refusal for each written key that has no effect, by (layer, key)."""
+
+    settings: Settings
+    refusals: dict[tuple[int, str], NeurogenError]
+
+
+def resolve(layers: Sequence[Layer], command: Command) -> Settings:
+    """Return the settings of some layers, of which the later win and the last was typed."""
+    settings, refusals = resolved(layers, command)
+    if refusals:
+        raise next(iter(refusals.values()))
+    return settings
+
+
+def resolved(layers: Sequence[Layer], command: Command) -> Resolved:
+    """Do the same, but leave it to the caller to refuse keys that have no effect."""
+    layers = _completed(layers)
+    first = _draft(layers)
+    remarks = {} if is_resumed(layers[0], layers[-1]) else _other_units(layers, first)
+    if remarks:
+        first = _draft(layers, without=remarks)
+    idle, unused = idle_keys(first), idle_keys(first, command)
+    refusals = _refusals(layers, command, idle, unused)
+
+    merged = _merged(layers, without={*remarks, *idle})
+    merged.data.update(read_worlds(merged, layers[-1]))
+    found = {"idle": idle, "unused": unused, "remarks": tuple(remarks.values())}
+    settings = _validated(merged).model_copy(update=found)
+    if problem := _conflict(settings):
+        raise merged.fault("", problem)
+    return Resolved(settings, refusals)
+
+
+def is_resumed(stored: Layer, typed: Layer) -> bool:
+    """Return whether an experiment is the one in the folder that ``out`` names."""
+    out = typed.data.get("out")
+    return (
+        isinstance(out, str) and Path(stored.source).resolve() == Path(out, SETTINGS_FILE).resolve()
+    )
+
+
+def _completed(layers: Sequence[Layer]) -> list[Layer]:
+    """Add the keys that others imply."""
+    *stored, typed = (own.over(_FIXED_START) if "start.x" in own.data else own for own in layers)
+    for layer in stored:
+        if names_code(layer) and not layer.data["task_file"]:
+            name = Path(layer.data["task"]).name
+            if typed.data.get("task") != name:
+                problem = f"a file may not choose code to run; type task:={layer.data['task']} too"
+                raise layer.fault("task", problem)
+            layer.data.update(task=name, task_file=typed.data["task_file"])
+    if typed.data.get("plant") == "hardware":
+        # The robot is in one world, so unless told otherwise it is taken to be the first.
+        worlds: dict[str, Any] = {key: [] for key in WORLD_KEYS}
+        worlds["world"] = stored[0].data.get("world", [])[:1]
+        budget = {} if is_resumed(stored[0], typed) else HARDWARE_BUDGET | worlds
+        stored.append(Layer({}).over({"evaluation": "topics", **budget}))
+    return [*stored, typed]
+
+
+def _merged(layers: Sequence[Layer], without: Collection[str] = ()) -> Document:
+    """Return the keys that win, over the defaults of the plant that they choose."""
+    flat: dict[str, Any] = {}
+    places: dict[str, str] = {}
+    for layer in layers:
+        flat |= layer.data
+        places |= dict.fromkeys(layer.data, layer.source) | layer.places
+    choice = Settings.model_construct(**{k: flat[k] for k in ("task", "task_file") if k in flat})
+    defaults = dotted_layer(Document(dict(parts.plant_type(choice).DEFAULTS)), Path()).data
+    flat |= {key: value for key, value in defaults.items() if not flat.get(key)}
+    kept = {key: value for key, value in flat.items() if _whole(key) not in without}
+    return Document(kept, "" if layers[-1].data else layers[0].source, places)
+
+
+def _draft(layers: Sequence[Layer], without: Collection[str] = ()) -> Settings:
+    """Return settings that lack their worlds, which are slow to read."""
+    return _validated(_merged(layers, {*WORLD_KEYS, *without}))
+
+
+def _validated(merged: Document) -> Settings:
+    own = {*Settings.model_fields, *PLANS}
+    core = {key: value for key, value in merged.data.items() if key.partition(".")[0] in own}
+    settings = Document(nested(core), merged.source, merged.places).validate(Settings)
+    options = []
+    for kind in parts.option_types(settings):
+        keys = {name: kind.dotted(name) for name in kind.model_fields}
+        values = {name: merged.data[key] for name, key in keys.items() if key in merged.data}
+        options.append(Document(values, merged.source, merged.places).validate(kind, kind.SECTION))
+    return settings.model_copy(update={"options": tuple(options)})
+
+
+def _whole(key: str) -> str:
+    return "start" if key.startswith("start.") else key
+
+
+def _refusals(
+    layers: Sequence[Layer], command: Command, idle: dict[str, str], unused: dict[str, str]
+) -> dict[tuple[int, str], NeurogenError]:
+    """Refuse a file's key only if its own choices, too, leave it idle."""
+    refusals = {}
+    for number, layer in enumerate(layers, 1):
+        # An experiment or a champion serves any command, but a study's own keys serve one.
+        for_one = number == len(layers) or (command == "study" and number > 1)
+        reasons = unused if for_one else idle
+        written = [
+            _whole(k) for k, v in layer.data.items() if k not in layer.implied and v is not None
+        ]
+        suspects = [key for key in written if key in reasons]
+        if suspects and number < len(layers):
+            own = idle_keys(_draft(layers[:number]), command if for_one else None)
+            suspects = [key for key in suspects if key in own]
+        for key in suspects:
+            spelt = key == "layered.hidden" and layer.data.get("network") == "hidden"
+            fault = layer.fault("network" if spelt else key, f"has no effect: {reasons[key]}")
+            refusals[number - 1, key] = fault
+    return refusals
+
+
+def _other_units(layers: Sequence[Layer], settings: Settings) -> dict[str, Remark]:
+    """Set aside a file's ``target`` and ``link_cost`` if they are not in the run's unit."""
+
+    def unit_under(own: Settings) -> Any:
+        task = parts.make_task(own)
+        return parts.fitness_unit(own, task, task.trials("validation"))
+
+    remarks = {}
+    for key in "target", "link_cost":
+        value = getattr(settings, key)
+        if value == Settings.model_fields[key].default or key in layers[-1].data:
+            continue
+        last = max(number for number, layer in enumerate(layers, 1) if key in layer.data)
+        meant, unit = unit_under(_draft(layers[:last])), unit_under(settings)
+        # A cost only weighs links against the fitness, so over other trials it still serves.
+        if meant == (unit if key == "target" else unit._replace(extent=meant.extent)):
+            continue
+        reason = f"it is in {meant}, but this fitness is in {unit}"
+        if str(meant) == str(unit):
+            reason = "it was set for another version of your code"
+        text = f"Not using {key} {value:g}: {reason}. Give {key} to set one."
+        remarks[key] = Remark(text, logging.WARNING)
+    return remarks
+
+
+def _conflict(settings: Settings) -> str | None:
+    """Say why some keys, each of which is sound, do not go together."""
+    worlds = settings.world + settings.validation.world + settings.held_out.world
+    if sum(world.points for world in worlds) > MAX_POINTS_IN_ALL:
+        return f"world: past the limit of {MAX_POINTS_IN_ALL:,} points in all"
+    held_out = (settings.held_out.trials or 0) if settings.held_out.population else 0
+    if settings.population * max(settings.trials, held_out) > MAX_EPISODES:
+        return f"population times trials is past the limit of {MAX_EPISODES:,}"
+    if settings.resume and not settings.out:
+        return "resume: say which run, with out:=FOLDER"
+    if settings.rviz and not settings.robot:
+        return "rviz: the layout shows only a robot in a world"
+    if not settings.on_hardware:
+        return None
+    if not settings.robot:
+        return f"plant: the hardware is a Khepera, which cannot do {settings.task}"
+    if not settings.port:
+        return "port: the hardware needs one, such as port:=/dev/ttyUSB0"
+    if settings.evaluation != "topics":
+        return f"evaluation: the hardware runs by topics, not {settings.evaluation}"
+    if settings.robot.model == "khepera1" and settings.baud > 38400:
+        return "baud: a Khepera I goes up to 38400; for a II, add robot:=khepera2"
+    robot = parts.make_task(settings).plant.robot
+    return robot.beyond_hardware() if robot else None

@@ -1,0 +1,1 @@
+"""Task files: a user's plain Python, loaded, compiled, and run within the episode loop."""

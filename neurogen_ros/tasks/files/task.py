@@ -1,0 +1,232 @@
+"""A task file as a task."""
+
+import dataclasses
+import random
+from collections.abc import Callable
+from functools import cached_property
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from pydantic import Field, PrivateAttr
+
+from neurogen_ros.compiled.lanes import WIDTH, allocate
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.documents import Model
+from neurogen_ros.network.ports import MEMORY, Channel
+from neurogen_ros.network.step import NetworkBlock
+from neurogen_ros.network.wiring import BIAS, CLOCKS
+from neurogen_ros.plants.base import Floats, Plant, Starts
+from neurogen_ros.tasks.base import Task, Unit, mean_over
+from neurogen_ros.tasks.episodes import Job
+from neurogen_ros.tasks.files.definition import MAX_MEMORY, TaskCode
+from neurogen_ros.tasks.files.kernel import Earnings, Extended, StepError, kernel_for
+from neurogen_ros.tasks.files.table import FIRST_MEMORY, GOING, REWARD, Layout, Memory
+from neurogen_ros.tasks.trials import Outcomes, Schedule, Trials
+from neurogen_ros.user_code import explaining, is_finite
+
+if TYPE_CHECKING:
+    from neurogen_ros.tasks.files.compiling import CompiledStep
+
+_SETUP_STREAM = 1000  # keeps setup's random numbers apart from the plant's
+_IN_RESULTS = ("fitness", "reward", "seconds", "worlds", "plant", "position")
+
+
+class TaskFile(Model):
+    """What stored settings keep of a task file: enough to step a champion, and no code."""
+
+    digest: str = Field(max_length=100)
+    plant: str
+    inputs: tuple[str, ...] = Field((), max_length=MAX_MEMORY)
+    _code: TaskCode | None = PrivateAttr(None)
+    _remedy: str = PrivateAttr("FILE")
+
+    @classmethod
+    def of(cls, code: TaskCode) -> Self:
+        """Describe a file that was loaded."""
+        described = cls(digest=code.digest, plant=code.plant, inputs=code.inputs)
+        described._code = code
+        return described
+
+    def kept_at(self, path: str) -> Self:
+        """Note where a user who lacks the code can find it."""
+        self._remedy = path
+        return self
+
+    @property
+    def remedy(self) -> str:
+        """The path to type for the code."""
+        return self._remedy
+
+    @property
+    def is_loaded(self) -> bool:
+        """Whether the code is at hand."""
+        return self._code is not None
+
+    @property
+    def code(self) -> TaskCode:
+        """The code. If it was not typed, this raises a NeurogenError that says what to type."""
+        if self._code is None:
+            raise NeurogenError(
+                f"task: this needs a task file, and only you can choose code to run; "
+                f"add task:={self._remedy}"
+            )
+        return self._code
+
+
+class FileTask(Task[Plant]):
+    """Fitness is the sum of ``reward`` over a trial, averaged, unless the file has its own."""
+
+    def __init__(self, plant: Plant, schedule: Schedule, name: str, file: TaskFile) -> None:
+        super().__init__(plant, schedule)
+        self._name, self._file = name, file
+        inputs = tuple(Channel(name, MEMORY, -1, 1) for name in file.inputs)
+        self.ports = dataclasses.replace(plant.ports, sensors=plant.ports.sensors + inputs)
+        if file.is_loaded:
+            self._refuse_taken_names()
+
+    @cached_property
+    def MEASURES(self) -> tuple[str, ...]:  # type: ignore[override]
+        """The plant's, the sum of the rewards, and the memory."""
+        return (*self.plant.MEASURES, "reward", *self._file.code.memory)
+
+    @property
+    def may_hang(self) -> bool:  # type: ignore[override]
+        """Whether the code has a loop."""
+        return self._step.has_loops
+
+    def check(self) -> None:
+        """Also compile, and see that ``setup`` repeats itself."""
+        super().check()
+        trials = self.trials("held_out")
+        if self.starts(trials).tobytes() != self.starts(trials).tobytes():
+            problem = "setup gives another memory each time; draw only from its argument random"
+            raise self._file.code.fault("setup", problem)
+        assert self._step
+
+    def block(self) -> tuple[Extended, Earnings]:
+        """Allocate the plant, with more rows to its observation, and the table."""
+        own: Any = self.plant.block()
+        observation, layout = allocate(len(self.ports.sensors)), self._layout
+        own = own._replace(observation=observation[: len(own.observation)])
+        table = allocate(layout.rows, dtype=np.float64)
+        inputs = np.array([self.MEASURES.index(name) for name in self._file.inputs], np.int64)
+        before = allocate(layout.first_shown, dtype=np.float64)
+        return (
+            Extended(own.state, observation, own.command, own, table, len(layout.memory)),
+            Earnings(allocate(len(self.MEASURES)), before, inputs, self._step.address),
+        )
+
+    def run(self, block: Extended, tally: Earnings, networks: NetworkBlock, job: Job) -> None:  # type: ignore[override]
+        """Run the kernel, and if the user's code fails, find out where."""
+        try:
+            kernel_for(type(self.plant))(block, tally, networks, job)
+        except StepError:
+            block.table[: len(tally.before)] = tally.before
+            raise self._failure(block.table) from None
+
+    def starts(self, trials: Trials) -> Starts:
+        """Add a seed for ``setup`` to each, and the memory that it makes."""
+        own = super().starts(trials)
+        added = [("seed", "u8"), ("memory", "f8", (MAX_MEMORY,))]
+        # Ours come first, or numba would take the record for the plant's own, and warn of that.
+        starts = np.zeros(len(own), [*added, *own.dtype.descr])
+        starts[list(own.dtype.names or ())] = own
+        rng = np.random.default_rng([*self.seed(trials), _SETUP_STREAM])
+        starts["seed"] = rng.integers(2**63, size=len(own))
+        return self.prepared(starts)
+
+    def prepared(self, starts: Starts) -> Starts:
+        """Run ``setup`` for each, in plain Python."""
+        code = self._file.code
+        for start in starts if "setup" in code.functions else ():
+            memory = Memory(code.memory, [0.0] * MAX_MEMORY)
+            where = SimpleNamespace(**self.plant.start_values(start))
+            self._call("setup", where, memory, random.Random(int(start["seed"])))
+            self._refuse_infinities("setup", memory)
+            start["memory"][: len(code.memory)] = list(vars(memory).values())
+        return starts
+
+    def fitness(self, outcomes: Outcomes) -> Floats:
+        """Return the mean reward, or what the file's ``fitness`` makes of the measures."""
+        code, usual = self._file.code, outcomes["reward"].mean(axis=1)
+        if "fitness" not in code.functions:
+            return usual
+        measures = dict(self.in_the_world(outcomes, super().starts(outcomes.trials)))
+        with np.errstate(all="ignore"):
+            given = np.asarray(self._call("fitness", measures))
+        if given.shape != usual.shape or given.dtype.kind not in "biuf":
+            problem = "fitness must return a number for each individual, as .mean(axis=1) does"
+            raise code.fault("fitness", problem)
+        if not np.isfinite(given).all():
+            bad = given[~np.isfinite(given)][0]
+            raise code.fault("fitness", f"fitness returned {bad}, not a finite number")
+        return given.astype(np.float64)
+
+    def figures(self, outcomes: Outcomes) -> dict[str, Floats]:
+        """Add the mean last value of each number in the memory."""
+        means = {name: outcomes[name].mean(axis=1) for name in self._file.code.memory}
+        return super().figures(outcomes) | means
+
+    def unit(self, trials: Trials) -> Unit:
+        """Another text of the file may count something else."""
+        return Unit(f"the units of {self._name}", mean_over(trials), self._file.digest)
+
+    @cached_property
+    def _layout(self) -> Layout:
+        return Layout(self._file.code.memory, self.plant.view)
+
+    @cached_property
+    def _step(self) -> "CompiledStep":
+        from neurogen_ros.tasks.files.compiling import CompiledStep  # it imports numba
+
+        return CompiledStep(self._file.code, self._layout)
+
+    def _refuse_taken_names(self) -> None:
+        code, plant = self._file.code, self.plant
+        figures = plant.figures(dict.fromkeys(plant.MEASURES, np.zeros((1, 1))))
+        ports = (*plant.ports.observations, *plant.ports.signed, *sum(plant.ports.paired, ()))
+        taken = {
+            "MEMORY": (code.memory, {*_IN_RESULTS, *plant.MEASURES, *figures}),
+            "INPUTS": (code.inputs, {BIAS, *CLOCKS, *ports, *(own.name for own in plant.view)}),
+        }
+        for constant, (names, ours) in taken.items():
+            if clashes := [name for name in names if name in ours]:
+                raise code.fault(constant, f"the name {clashes[0]} is taken; choose another")
+
+    def _call(self, name: str, *arguments: Any) -> Any:
+        function: Callable[..., Any] = self._file.code.functions[name]
+        with explaining(self._file.code.place(name)):
+            return function(*arguments)
+
+    def _refuse_infinities(self, function: str, memory: Memory) -> None:
+        for name, value in vars(memory).items():
+            if not is_finite(value):
+                problem = f"{function} set memory.{name} to {value!r:.60}, not a finite number"
+                raise self._file.code.fault(function, problem)
+
+    def _failure(self, table: Floats) -> NeurogenError:
+        """Make the step that failed again, in plain Python, whose errors have a line."""
+        code, layout = self._file.code, self._layout
+        if endless := self._step.endless_loop(table.copy()):
+            return endless
+        for lane in range(WIDTH):
+            if not table[GOING, lane]:
+                continue
+            robot = layout.robot_at(table, lane)
+            memory = Memory(code.memory, table[FIRST_MEMORY:, lane].tolist())
+            try:
+                earned = self._call("reward", robot, memory)
+                if not is_finite(earned):
+                    raise code.fault(
+                        "reward", f"reward returned {earned!r:.60}, not a finite number"
+                    )
+                if not is_finite(table[REWARD, lane] + earned):
+                    raise code.fault("reward", "the sum of the rewards is past the limit of 3e38")
+                self._refuse_infinities("reward", memory)
+                if "done" in code.functions:
+                    self._call("done", robot, memory)
+                    self._refuse_infinities("done", memory)
+            except NeurogenError as error:
+                return NeurogenError(f"{error}, in step {robot.step}")
+        return code.fault("reward", "a number went out of range, which it does not in plain Python")
