@@ -130,13 +130,13 @@ def network_of(inputs, outputs, links, activation="clip_signed", hidden=(), **mo
 
 
 def pruned(network):
-    return Batch.of(network).pruned()[0]
+    return Batch.of(network).pruned()
 
 
 def lively_networks(problem, count):
     """Random networks whose outputs hear the most inputs. Most grown ones do nothing at all."""
     encoding = problem.encoding
-    networks, _ = encoding.decode(encoding.random(50 * count, np.random.default_rng(0))).pruned()
+    networks = encoding.decode(encoding.random(50 * count, np.random.default_rng(0))).pruned()
     links, frame = networks.links, networks.frame
     direct = np.cumsum(
         [0, *(links["source"] < len(frame.inputs)) & (links["target"] < frame.terminals)]

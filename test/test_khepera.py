@@ -81,7 +81,7 @@ def test_no_robot_ever_enters_or_crosses_a_wall(walls, discs, max_speed, seed):
         layered={"initial_weight": 10}, held_out={"world": world},
     )  # fmt: skip
     simulator, encoding = problem.evaluator.simulator, problem.encoding
-    networks, _ = encoding.decode(encoding.random(8, np.random.default_rng(seed))).pruned()
+    networks = encoding.decode(encoding.random(8, np.random.default_rng(seed))).pruned()
     lines = shapely.MultiLineString(world["walls"])
     for trials in simulator.record(networks, Trials("training", 0, 4, 150))[1]:
         for trajectory in trials:

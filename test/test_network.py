@@ -116,12 +116,12 @@ def test_paired_outputs_give_whole_wheel_speeds():
 def test_pruning_drops_only_what_cannot_reach_an_output():
     useful = [("x", "b", 1), ("b", "force", 2)]
     idle = [("x", "a", 3), ("force", "c", 1), ("c", "x", 1)]
-    lean, digest = Batch.of(network_of(["x"], ["force"], useful, hidden="b")).pruned()
-    cut, same = Batch.of(network_of(["x"], ["force"], idle + useful[::-1], hidden="abc")).pruned()
+    lean = Batch.of(network_of(["x"], ["force"], useful, hidden="b")).pruned()
+    cut = Batch.of(network_of(["x"], ["force"], idle + useful[::-1], hidden="abc")).pruned()
     assert cut.links.tolist() == lean.links.tolist() == [(1, 2, 0, 2), (2, 0, 0, 1)]
-    assert digest == same
+    assert lean.digests() == cut.digests()
     other = network_of(["x"], ["force"], [("x", "b", 1), ("b", "force", 2.0000002)], hidden="b")
-    assert Batch.of(other).pruned()[1] != digest
+    assert Batch.of(other).pruned().digests() != lean.digests()
 
 
 def test_a_network_for_another_plant_is_refused():

@@ -14,7 +14,8 @@ class Workers:
 
     def __init__(self, count: int) -> None:
         self.count = count
-        self._threads = ThreadPoolExecutor(count, "neurogen")
+        self._helpers = ThreadPoolExecutor(max(count - 1, 1), "neurogen")
+        self._deputy = ThreadPoolExecutor(1, "neurogen")  # takes the first's place if need be
 
     def share(
         self,
@@ -48,9 +49,11 @@ class Workers:
         Python hears Ctrl-C only between kernels. If they are ``attended``, this thread makes none
         itself, and so can halt them.
         """
-        handed_over = [self._threads.submit(call) for call in calls[0 if attended else 1 :]]
+        handed_over = [self._helpers.submit(call) for call in calls[1:]]
         try:
-            if not attended:
+            if attended:
+                handed_over.insert(0, self._deputy.submit(calls[0]))
+            else:
                 calls[0]()
             for future in handed_over:
                 future.result()

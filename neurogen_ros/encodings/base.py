@@ -68,10 +68,12 @@ class Encoding(Part, ABC):
         gene: The type of one entry of a genome, which may be a row of numbers.
         GENES: What a report calls those entries.
         WORTH_A_THREAD: How many genomes take long enough to decode to be shared out.
+        OFTEN_ALIKE: Whether unlike vectors often give the same network.
     """
 
     GENES: ClassVar = "genes"
     WORTH_A_THREAD: ClassVar = 1_000_000
+    OFTEN_ALIKE: ClassVar = False
 
     frame: Frame
     dimension: int

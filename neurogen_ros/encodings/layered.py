@@ -110,7 +110,9 @@ class Layered(Encoding):
         """Give every network the same links, with its own weights."""
         links = np.tile(self._links.view(np.uint64), len(genomes)).view(LINK)
         links["weight"] = self.weights(np.ravel(genomes))
-        return Batch(self.frame, links, np.arange(len(genomes) + 1) * self.dimension)
+        return Batch(
+            self.frame, links, np.arange(len(genomes) + 1) * self.dimension, is_pruned=True
+        )
 
     def parse(self, stored: ArrayLike) -> Genome:
         """Check the length and the range."""

@@ -48,6 +48,7 @@ class Batch:
     frame: Frame
     links: Links
     bounds: NDArray[np.int64]
+    is_pruned: bool = False
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -105,25 +106,29 @@ class Batch:
         sizes = np.diff(self.bounds)[indices]
         bounds = bounds_of(sizes)
         places = np.repeat(self.bounds[indices] - bounds[:-1], sizes) + np.arange(bounds[-1])
-        return Batch(self.frame, self.links.take(places), bounds)
+        return Batch(self.frame, self.links.take(places), bounds, self.is_pruned)
 
-    def pruned(self) -> tuple["Batch", NDArray[np.uint64]]:
-        """Return the networks without what cannot reach an output, and a digest of each.
+    def pruned(self) -> "Batch":
+        """Return the networks without what cannot reach an output.
 
         Links are sorted by ``link_order``. That fixes the order of each neuron's sum, which is why
         every route prunes before it runs a network.
         """
-        batch = self._pruned(np.empty(MAX_NEURONS, np.int64))
+        return self if self.is_pruned else self._pruned(np.empty(MAX_NEURONS, np.int64))
+
+    def digests(self) -> list[int]:
+        """Return a number for each network, which tells pruned ones apart."""
         digests = np.empty(len(self), np.uint64)
-        _digest(batch.links.view(np.uint64), batch.bounds, digests)
-        return batch, digests
+        _digest(self.links.view(np.uint64), self.bounds, digests)
+        numbers: list[int] = digests.tolist()
+        return numbers
 
     def _pruned(self, numbers: NDArray[np.int64]) -> "Batch":
         """This leaves in ``numbers`` the new number of each neuron of the last network, or -1."""
         links, bounds = np.empty_like(self.links), np.zeros_like(self.bounds)
         inputs, terminals = len(self.frame.inputs), self.frame.terminals
         _prune(self.links, self.bounds, inputs, terminals, numbers, links, bounds)
-        return Batch(self.frame, links[: bounds[-1]], bounds)
+        return Batch(self.frame, links[: bounds[-1]], bounds, is_pruned=True)
 
 
 def working_part(network: Network) -> Network:

@@ -37,7 +37,7 @@ class Block(Protocol):
 
     @property
     def observation(self) -> Rows:
-        """A row for each of the ports' sensors."""
+        """A row for each of the ports' sensors. A task may add rows of its own after them."""
 
     @property
     def command(self) -> Rows:

@@ -88,6 +88,7 @@ class Carts(NamedTuple):
     observation: Rows  # [x, and each pole's angle]
     command: Rows  # [force]
     period: float  # s
+    joints: int  # the cart and its poles
 
 
 @inlined
@@ -100,7 +101,7 @@ def place(carts: Carts, lane: int, start: Start) -> None:
 @inlined
 def sense(carts: Carts, step: int) -> None:
     """Observe the positions, which are every second field of the state."""
-    for index in range(len(carts.observation)):
+    for index in range(carts.joints):
         rows(carts.observation)[index] = rows(carts.state)[2 * index]
 
 
@@ -117,7 +118,7 @@ def count(carts: Carts, measures: Rows, running: Lanes) -> Lanes:
 def show(carts: Carts, out: Rows) -> None:
     """Write the force, and then the state of the cart and of the poles that it has."""
     store_doubles(out[0], rows(carts.command)[0])
-    for field in range(2 * len(carts.observation)):
+    for field in range(2 * carts.joints):
         store_doubles(out[1 + field], rows(carts.state)[field])
 
 
@@ -230,7 +231,8 @@ class CartPole(Plant):
 
     def block(self) -> Carts:
         """Allocate a block."""
-        return Carts(allocate(len(STATE)), allocate(1 + self.POLES), allocate(1), self.period)
+        joints = 1 + self.POLES
+        return Carts(allocate(len(STATE)), allocate(joints), allocate(1), self.period, joints)
 
     def starts(
         self, count: int, worlds: Sequence[int], seed: Sequence[int], *, fixed: bool

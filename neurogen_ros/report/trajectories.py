@@ -35,7 +35,7 @@ class Path(NamedTuple):
 
 def champion_picture(champion: Champion, wanted: Mapping[Purpose, int]) -> tuple[Figure, str]:
     """Simulate and draw the first few trials of some purposes, and say what the picture shows."""
-    simulator, (network, _) = (
+    simulator, network = (
         Evaluator(champion.settings).simulator,
         Batch.of(champion.network).pruned(),
     )

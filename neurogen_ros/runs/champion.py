@@ -58,7 +58,7 @@ class Champion:
     def trajectories(self) -> list[Trajectory]:
         """Return what happens in each held-out trial."""
         simulator = Evaluator(self.settings.for_held_out_trials()).simulator
-        pruned, _ = Batch.of(self.network).pruned()
+        pruned = Batch.of(self.network).pruned()
         _, [trajectories] = simulator.record(pruned, simulator.task.trials("held_out"))
         return trajectories
 

@@ -1,9 +1,10 @@
 """From networks to results, by whichever route runs the episodes: the last half of a Problem."""
 
+import collections
 import functools
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -21,7 +22,7 @@ from neurogen_ros.tasks.trials import Outcomes, Trajectory, Trials
 from neurogen_ros.user_code import explaining, is_finite, place_of
 
 Route: TypeAlias = Callable[[Batch, Trials], Outcomes]  # takes pruned networks
-_Scored: TypeAlias = tuple[Floats, Outcomes]
+_Scored: TypeAlias = tuple[Floats, NDArray[np.float32]]  # fitness, and [network, trial, measure]
 
 _REMEMBERED_NETWORKS = 100_000  # for each purpose
 _REMEMBERED_NUMBERS = 4_000_000
@@ -38,7 +39,7 @@ class Evaluator:
     def __init__(self, settings: Settings, route: Route | None = None) -> None:
         self.task, self.workers = make_task(settings), Workers(settings.cores)
         self._settings, self._other_route = settings, route
-        self._memos: dict[str, _Memo] = {}
+        self._memos = collections.defaultdict[str, _Memo](lambda: _Memo(len(self.task.MEASURES)))
         self._starts = functools.lru_cache(maxsize=8)(self.task.starts)
 
     @functools.cached_property
@@ -55,25 +56,25 @@ class Evaluator:
         self._own_fitness()
         self.task.check()
 
-    def evaluate(self, batch: Batch, trials: Trials) -> Result:
-        """Return the result of each network."""
-        fitness, measures = self._remembered(batch, trials)
+    def evaluate(self, batch: Batch, trials: Trials, *, remember: bool = True) -> Result:
+        """Return the result of each network. Where none will recur, ``remember`` only costs."""
+        fitness, measures = self._evaluated(batch, trials, remember=remember)
         return self._result(fitness, Outcomes(trials, self.task.MEASURES, measures))
 
     def evaluate_apart(self, batches: Sequence[tuple[list[int], Batch]], trials: Trials) -> Result:
         """Do the same for batches whose frames differ, each with its networks' places in all."""
         order = np.argsort(np.concatenate([places for places, _ in batches]))
-        parts = [self._remembered(batch, trials) for _, batch in batches]
+        parts = [self._evaluated(batch, trials, remember=True) for _, batch in batches]
         fitness, measures = (np.concatenate(own)[order] for own in zip(*parts, strict=True))
         return self._result(fitness, Outcomes(trials, self.task.MEASURES, measures))
 
     def solved(self, network: Batch, fitness: float) -> bool:
         """Return whether one network, with this validation fitness, ends the search."""
-        return self.task.solved(fitness, lambda trials: self.route()(network.pruned()[0], trials))
+        return self.task.solved(fitness, lambda trials: self.route()(network.pruned(), trials))
 
     def held_out(self, network: Batch) -> dict[str, Any]:
         """Return what ``neurogen score`` prints for one network."""
-        (pruned, _), trials = network.pruned(), self.task.trials("held_out")
+        pruned, trials = network.pruned(), self.task.trials("held_out")
         effort, route = {"steps": 0, "seconds": 0.0}, self.route()
 
         def timed(batch: Batch, trials: Trials) -> Outcomes:
@@ -91,14 +92,14 @@ class Evaluator:
         figures |= self.task.further_tests(functools.partial(timed, pruned))
         return figures | effort | self.task.world_names(self._starts(trials))
 
-    def _remembered(self, batch: Batch, trials: Trials) -> tuple[Floats, NDArray[np.float32]]:
-        pruned, digests = batch.pruned()
-        if trials.purpose not in self._memos:
-            self._memos[trials.purpose] = _Memo(len(self.task.MEASURES))
-        memo = self._memos[trials.purpose]
-        fitness, measures = memo.results(pruned, digests.tolist(), trials, self._scored)
+    def _evaluated(self, batch: Batch, trials: Trials, *, remember: bool) -> _Scored:
+        pruned = batch.pruned()
+        if remember:
+            fitness, measures = self._memos[trials.purpose].results(pruned, trials, self._scored)
+        else:
+            fitness, measures = self._scored(pruned, trials)
         if trials.purpose == "training" and (cost := self._settings.link_cost):
-            fitness -= cost * np.diff(pruned.bounds)
+            fitness = fitness - cost * np.diff(pruned.bounds)
         return fitness, measures
 
     def _result(self, fitness: Floats, outcomes: Outcomes) -> Result:
@@ -112,7 +113,7 @@ class Evaluator:
         function = self._own_fitness()
         if function is None:
             outcomes = self.route()(pruned, trials)
-            return self.task.fitness(outcomes), outcomes
+            return self.task.fitness(outcomes), outcomes.array
         pieces = math.ceil(len(pruned) * trials.count * trials.steps / RECORDED_STEPS)
         fitness, measures = [], []
         for piece in np.array_split(np.arange(len(pruned)), min(pieces, len(pruned))):
@@ -120,7 +121,7 @@ class Evaluator:
             fitness += [_called(function, trajectories) for trajectories in recorded]
             measures.append(outcomes.array)
             del recorded  # before the next piece is made
-        return np.array(fitness), Outcomes(trials, self.task.MEASURES, np.concatenate(measures))
+        return np.array(fitness), np.concatenate(measures)
 
     def _recorded(
         self, pruned: Batch, trials: Trials
@@ -141,11 +142,11 @@ class _Memo:
     def results(
         self,
         pruned: Batch,
-        digests: list[int],
         trials: Trials,
         score: Callable[[Batch, Trials], _Scored],
-    ) -> tuple[Floats, NDArray[np.float32]]:
+    ) -> _Scored:
         """Return the fitness and the measures of each, and score those that are new."""
+        digests = pruned.digests()
         if self._about != (trials, pruned.frame) or len(self._rows) + len(digests) > len(
             self._fitness
         ):
@@ -153,18 +154,18 @@ class _Memo:
             self._make_room(len(digests), trials.count)
         rows = self._rows
         new = {digest: index for index, digest in enumerate(digests) if digest not in rows}
-        all_new = len(new) == len(digests)
+        if len(new) == len(digests):
+            return self._keep(new, score(pruned, trials))
         if new:
-            fitness, outcomes = score(
-                pruned if all_new else pruned.take(np.array([*new.values()])), trials
-            )
-            places = slice(len(rows), len(rows) + len(new))
-            self._fitness[places], self._measures[places] = fitness, outcomes.array
-            rows.update(zip(new, range(places.start, places.stop), strict=True))
-            if all_new:
-                return self._fitness[places].copy(), outcomes.array
+            self._keep(new, score(pruned.take(np.array([*new.values()])), trials))
         chosen = np.array([rows[digest] for digest in digests])
         return self._fitness[chosen], self._measures[chosen]
+
+    def _keep(self, digests: Collection[int], scored: _Scored) -> _Scored:
+        first, end = len(self._rows), len(self._rows) + len(digests)
+        self._fitness[first:end], self._measures[first:end] = scored
+        self._rows.update(zip(digests, range(first, end), strict=True))
+        return scored
 
     def _make_room(self, networks: int, trials: int) -> None:
         measures = self._measures.shape[2]

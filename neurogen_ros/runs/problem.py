@@ -68,7 +68,8 @@ class Problem:
     ) -> Result:
         """Evaluate [individual, dimension] real numbers, or one such vector."""
         genomes = self._genomes_of(vectors)
-        return self.results(genomes, self._trials(trials, generation, len(genomes)))
+        networks, chosen = self.decode(genomes), self._trials(trials, generation, len(genomes))
+        return self.evaluator.evaluate(networks, chosen, remember=self.encoding.OFTEN_ALIKE)
 
     def evaluate_genomes(
         self, genomes: Iterable[ArrayLike], *, trials: TrialSet = "training", generation: int = 0
@@ -151,7 +152,7 @@ class Problem:
 
     def warm_up(self) -> None:
         """Compile or load the kernels now: before a clock starts, and before a motor moves."""
-        self.decode(self.encoding.random(1, np.random.default_rng(0))).pruned()
+        self.decode(self.encoding.random(1, np.random.default_rng(0))).pruned().digests()
         self.evaluator.route()
 
     def _set_up(self, settings: Settings, route: Route | None) -> None:

@@ -191,7 +191,7 @@ def _save_champion(evolution: Evolution, path: Path) -> Champion:
 def _summary(evolution: Evolution, champion: Champion, seconds: float) -> dict[str, Any]:
     best, counters, settings = evolution.champion, evolution.counters, champion.settings
     assert best
-    pruned, _ = Batch.of(champion.network).pruned()
+    pruned = Batch.of(champion.network).pruned()
     summary = {
         "fitness": best.fitness,
         "solved": best.solved,

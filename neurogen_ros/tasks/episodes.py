@@ -16,6 +16,7 @@ from neurogen_ros.tasks.base import Tally
 BlockT = TypeVar("BlockT", bound=Block)
 TallyT = TypeVar("TallyT", bound=Tally)
 
+NETWORK, TRIAL = range(2)
 NO_TRACE = np.empty((0, 0, 0), np.float32)
 
 
@@ -30,7 +31,7 @@ class Job(NamedTuple):
     starts: Starts
     outcomes: NDArray[np.float32]  # [episode, measure]
     trace: NDArray[np.float32]  # [episode, step, state + observation + command], or NO_TRACE
-    chosen: NDArray[np.int64]  # [lane]: scratch, for the number of its network
+    chosen: NDArray[np.int64]  # [NETWORK or TRIAL, lane]: scratch
     blocks: tuple[int, int, int]  # the range of blocks to run
     steps: tuple[int, int]  # continue after the first; begin afresh if it is -1
     thinking: bool  # if not, the caller has written the command
@@ -63,10 +64,11 @@ def run_episodes(
                 measures[measure] = splat(0.0)
             for lane in range(WIDTH):
                 episode = min(block * WIDTH + lane, len(job.outcomes) - 1)  # spare lanes repeat
-                job.chosen[lane], trial = divmod(episode, len(job.starts))
+                network, trial = divmod(episode, len(job.starts))
+                job.chosen[NETWORK, lane], job.chosen[TRIAL, lane] = network, trial
                 place(plant, lane, job.starts[trial])
                 tally.measures[RUNNING, lane] = episode == block * WIDTH + lane
-            load(networks, job.links, job.bounds, job.chosen)
+            load(networks, job.links, job.bounds, job.chosen[NETWORK])
             begin(plant, tally)
         running = measures[RUNNING] > 0.0
         while step < last and lane_bits(running):

@@ -30,7 +30,7 @@ class LiveEpisode:
         self._networks = make_network_block(idle.frame, task.ports, 0)
         self._no_network = idle.links, idle.bounds
         self._outcomes = np.zeros((1, len(task.MEASURES)), np.float32)
-        self._chosen = np.zeros(WIDTH, np.int64)
+        self._chosen = np.zeros((2, WIDTH), np.int64)
         self.reset(task.starts(task.trials("held_out"))[:1])
 
     def reset(self, start: Starts) -> None:

@@ -31,10 +31,12 @@ class Simulator:
     ) -> None:
         self.task, self._workers = task, workers
         self.starts = starts or functools.lru_cache(maxsize=8)(task.starts)
-        self._block = functools.cache(lambda worker: (*task.block(), np.zeros(WIDTH, np.int64)))
+        self._block = functools.cache(
+            lambda worker: (*task.block(), np.zeros((2, WIDTH), np.int64))
+        )
         self._networks: dict[int, tuple[Frame, NetworkBlock]] = {}
         # Compile or load the kernels now, so that no timed or awaited call has to.
-        self(Batch.idle(task.ports.signed).pruned()[0], Trials("held_out", 0, 1, 0))
+        self(Batch.idle(task.ports.signed).pruned(), Trials("held_out", 0, 1, 0))
 
     def __call__(self, batch: Batch, trials: Trials) -> Outcomes:
         """Run every network on every trial."""

@@ -36,6 +36,7 @@ class Grown(Encoding):
 
     OPTIONS = (NetworkOptions, Learning, GrowthOptions)
     WORTH_A_THREAD = 16
+    OFTEN_ALIKE = True
 
     gene = np.dtype((np.int32, 4))
 

@@ -126,7 +126,7 @@ class Evaluate(OnTrials):
         episodes = len(sizes) * trials.count
         if episodes > MAX_EPISODES or episodes * trials.steps > MAX_BATCH_STEPS:
             raise NeurogenError(f"past the limit of {MAX_EPISODES:,} episodes or 10^10 steps")
-        return Batch(_frame_of(self.frame), links, bounds).pruned()[0], trials
+        return Batch(_frame_of(self.frame), links, bounds).pruned(), trials
 
 
 @functools.lru_cache(maxsize=4)

@@ -2,13 +2,14 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.compiled.lanes import (
+    WIDTH,
     Lanes,
     Rows,
     absolute,
@@ -22,8 +23,8 @@ from neurogen_ros.compiled.lanes import (
     where,
 )
 from neurogen_ros.network.step import NetworkBlock
-from neurogen_ros.plants.base import Plant, Start
-from neurogen_ros.tasks.episodes import Job, run_episodes
+from neurogen_ros.plants.base import Block, Plant, Starts
+from neurogen_ros.tasks.episodes import TRIAL, Job, run_episodes
 from neurogen_ros.tasks.files.table import FIRST_MEMORY, GOING, REWARD
 from neurogen_ros.user_code import LARGEST_NUMBER
 
@@ -32,83 +33,74 @@ class StepError(Exception):
     """The user's code raised an exception, or left a number that is not finite."""
 
 
-class Extended(NamedTuple):
-    """A plant's block, with a memory. Its observation ends with what the network gets of that."""
-
-    state: Rows
-    observation: Rows
-    command: Rows
-    plant: Any
-    table: Rows
-    memory: int  # how many numbers it has
-
-
 class Earnings(NamedTuple):
     """The tally. Its measures end with the reward and the memory, as the table's rows go."""
 
     measures: Rows
+    table: Rows
     before: Rows  # the table down to the end of the memory, as the latest step found it
-    inputs: NDArray[np.int64]  # the measures that the network gets
+    inputs: NDArray[np.int64]  # the measures with which the observation ends
     address: int  # of the user's step
+
+
+class _InJob(NamedTuple):
+    measures: Rows
+    own: Earnings
+    starts: Starts
+    trials: NDArray[np.int64]  # [lane]
 
 
 @functools.cache
 def kernel_for(plant: type[Plant]) -> Callable[..., None]:
     """Return what a task file's ``run`` calls."""
-    own_place, own_sense, own_move, own_count, own_show = plant.KERNELS
+    place, sense, move, measure, show = plant.KERNELS
 
-    def place(block: Extended, lane: int, start: Start) -> None:
-        own_place(block.plant, lane, start)
-        block.table[REWARD, lane] = 0.0
-        for index in range(block.memory):
-            block.table[FIRST_MEMORY + index, lane] = start.memory[index]
+    def count(block: Block, tally: _InJob, step: int, running: Lanes) -> Lanes:
+        own = tally.own
+        going = measure(block, own.measures, running)
+        show(block, own.table[len(own.before) + 1 :])
+        _call_user(own, step, running)
+        _publish(block.observation, own)
+        return going & (load_doubles(own.table[GOING]) > 0.0)
 
-    def sense(block: Extended, step: int) -> None:
-        own_sense(block.plant, step)
+    def run(block: Block, own: Earnings, networks: NetworkBlock, job: Job) -> None:
+        tally = _InJob(own.measures, own, job.starts, job.chosen[TRIAL])
+        run_episodes(place, sense, move, _begin, counting, block, tally, networks, job)
 
-    def move(block: Extended, step: int) -> None:
-        own_move(block.plant, step)
-
-    def count(block: Extended, tally: Earnings, step: int, running: Lanes) -> Lanes:
-        going = own_count(block.plant, tally.measures, running)
-        own_show(block.plant, block.table[len(tally.before) + 1 :])
-        return going & _call_user(block, tally, step, running)
-
-    def run(block: Extended, tally: Earnings, networks: NetworkBlock, job: Job) -> None:
-        run_episodes(placing, sensing, moving, _publish, counting, block, tally, networks, job)
-
-    for function in place, sense, move, count, run:
-        function.__qualname__ = f"{function.__name__}_{plant.__name__}"
-    placing, sensing, moving, counting = (
-        inlined(place),
-        inlined(sense),
-        inlined(move),
-        inlined(count),
-    )
+    count.__qualname__, run.__qualname__ = f"count_{plant.__name__}", f"run_{plant.__name__}"
+    counting = inlined(count)
     return kernel(run)
 
 
 @inlined
-def _call_user(block: Extended, tally: Earnings, step: int, running: Lanes) -> Lanes:
-    table, before = block.table, tally.before
+def _begin(block: Block, tally: _InJob) -> None:
+    table = tally.own.table
+    for lane in range(WIDTH):
+        table[REWARD, lane] = 0.0
+        for row in range(FIRST_MEMORY, len(tally.own.before)):
+            table[row, lane] = tally.starts[tally.trials[lane]].memory[row - FIRST_MEMORY]
+    _publish(block.observation, tally.own)
+
+
+@inlined
+def _call_user(own: Earnings, step: int, running: Lanes) -> None:
+    table, before = own.table, own.before
     store_doubles(table[GOING], where(running, 1.0, 0.0))
     store_doubles(table[len(before)], splat(step + 1))
     for row in range(len(before)):
         copy_doubles(before[row], table[row])
-    if fails_at(tally.address, table):
+    if fails_at(own.address, table):
         raise StepError
-    _publish(block, tally)
-    return load_doubles(table[GOING]) > 0.0
 
 
 @inlined
-def _publish(block: Extended, tally: Earnings) -> None:
-    """Copy the reward and the memory to the measures, and to the observation."""
-    measures, observation = rows(tally.measures), rows(block.observation)
-    first = len(measures) - 1 - block.memory
-    for index in range(1 + block.memory):
-        value = measures[first + index] = load_doubles(block.table[REWARD + index])
+def _publish(observation: Rows, own: Earnings) -> None:
+    """Copy the reward and the memory to the measures, and the inputs to the observation."""
+    measures, last_row = rows(own.measures), len(own.before)
+    for row in range(REWARD, last_row):
+        value = measures[len(measures) - last_row + row] = load_doubles(own.table[row])
         if lane_bits(~(absolute(value) < LARGEST_NUMBER)):
             raise StepError
-    for index, measure in enumerate(tally.inputs):
-        observation[len(block.plant.observation) + index] = measures[measure]
+    first = len(observation) - len(own.inputs)
+    for index, measure in enumerate(own.inputs):
+        rows(observation)[first + index] = measures[measure]

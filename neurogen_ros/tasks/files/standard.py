@@ -1,10 +1,46 @@
-"""The everyday functions of ``math`` that numba lacks, or has only in part."""
+"""The everyday functions of ``math`` that numba lacks, or that take longer than a robot's step."""
 
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+
+from neurogen_ros.compiled.cache import inlined
+
+_SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(10, -1, -1))  # Taylor's
+# Pi in two parts, of which the first has so few bits that a multiple of it is exact.
+_PI_HEAD = float(np.float32(math.pi))
+_PI_TAIL = math.pi - _PI_HEAD + math.sin(math.pi)
+
+
+@inlined
+def _sine_past(angle: float, half_turns: float) -> float:
+    """Return the sine of what is left of an angle, at most a right angle, within 1e-15."""
+    rest = angle - half_turns * _PI_HEAD - half_turns * _PI_TAIL
+    total = 0.0
+    for index in range(len(_SINE)):
+        total = total * (rest * rest) + _SINE[index]
+    return total * rest
+
+
+@inlined
+def _sign_after(half_turns: float) -> float:
+    return 1.0 if np.rint(half_turns * 0.5) == half_turns * 0.5 else -1.0
+
+
+def _sin(angle: float) -> float:
+    half_turns = np.rint(angle * (1 / math.pi))
+    return _sign_after(half_turns) * _sine_past(angle, half_turns)
+
+
+def _cos(angle: float) -> float:
+    half_turns = np.rint(angle * (1 / math.pi) + 0.5)
+    return _sign_after(half_turns) * _sine_past(angle, half_turns - 0.5)
+
+
+def _hypot(first: float, second: float, third: float = 0.0) -> float:
+    return math.sqrt(first * first + second * second + third * third)
 
 
 def _dist(first: Sequence[float], second: Sequence[float]) -> float:
@@ -44,6 +80,9 @@ def _log(value: float, base: float = math.e) -> float:
 
 
 SUBSTITUTES: dict[Any, Callable[..., Any]] = {
+    math.sin: _sin,
+    math.cos: _cos,
+    math.hypot: _hypot,
     math.fsum: _fsum,
     math.log: _log,
     math.dist: _dist,

@@ -16,11 +16,11 @@ from neurogen_ros.formats.documents import Model
 from neurogen_ros.network.ports import MEMORY, Channel
 from neurogen_ros.network.step import NetworkBlock
 from neurogen_ros.network.wiring import BIAS, CLOCKS
-from neurogen_ros.plants.base import Floats, Plant, Starts
+from neurogen_ros.plants.base import Block, Floats, Plant, Starts
 from neurogen_ros.tasks.base import Task, Unit, mean_over
 from neurogen_ros.tasks.episodes import Job
 from neurogen_ros.tasks.files.definition import MAX_MEMORY, TaskCode
-from neurogen_ros.tasks.files.kernel import Earnings, Extended, StepError, kernel_for
+from neurogen_ros.tasks.files.kernel import Earnings, StepError, kernel_for
 from neurogen_ros.tasks.files.table import FIRST_MEMORY, GOING, REWARD, Layout, Memory
 from neurogen_ros.tasks.trials import Outcomes, Schedule, Trials
 from neurogen_ros.user_code import explaining, is_finite
@@ -104,26 +104,24 @@ class FileTask(Task[Plant]):
             raise self._file.code.fault("setup", problem)
         assert self._step
 
-    def block(self) -> tuple[Extended, Earnings]:
+    def block(self) -> tuple[Block, Earnings]:
         """Allocate the plant, with more rows to its observation, and the table."""
-        own: Any = self.plant.block()
-        observation, layout = allocate(len(self.ports.sensors)), self._layout
-        own = own._replace(observation=observation[: len(own.observation)])
-        table = allocate(layout.rows, dtype=np.float64)
-        inputs = np.array([self.MEASURES.index(name) for name in self._file.inputs], np.int64)
-        before = allocate(layout.first_shown, dtype=np.float64)
-        return (
-            Extended(own.state, observation, own.command, own, table, len(layout.memory)),
-            Earnings(allocate(len(self.MEASURES)), before, inputs, self._step.address),
+        plant: Any = self.plant.block()
+        return plant._replace(observation=allocate(len(self.ports.sensors))), Earnings(
+            measures=allocate(len(self.MEASURES)),
+            table=allocate(self._layout.rows, dtype=np.float64),
+            before=allocate(self._layout.first_shown, dtype=np.float64),
+            inputs=np.array([self.MEASURES.index(name) for name in self._file.inputs], np.int64),
+            address=self._step.address,
         )
 
-    def run(self, block: Extended, tally: Earnings, networks: NetworkBlock, job: Job) -> None:  # type: ignore[override]
+    def run(self, block: Block, tally: Earnings, networks: NetworkBlock, job: Job) -> None:  # type: ignore[override]
         """Run the kernel, and if the user's code fails, find out where."""
         try:
             kernel_for(type(self.plant))(block, tally, networks, job)
         except StepError:
-            block.table[: len(tally.before)] = tally.before
-            raise self._failure(block.table) from None
+            tally.table[: len(tally.before)] = tally.before
+            raise self._failure(tally.table) from None
 
     def starts(self, trials: Trials) -> Starts:
         """Add a seed for ``setup`` to each, and the memory that it makes."""
