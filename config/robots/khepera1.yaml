@@ -1,6 +1,6 @@
 # A Khepera I: what `neurogen calibrate` fits to wall.sam, the recording of a real robot that comes
 # with FARSA and Evorobot. The error of the fit is in docs/robot.md.
-format: 1
+format: 2
 model: khepera1
 diameter: 0.055
 wheel_separation: 0.053

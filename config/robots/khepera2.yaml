@@ -1,6 +1,6 @@
 # A Khepera II facing white paper, fitted to the ten readings that RoadNarrows' library quotes from
 # K-Team's manual. The bearings and the noise are the Khepera I's, for want of data.
-format: 1
+format: 2
 model: khepera2
 diameter: 0.07
 wheel_separation: 0.053
