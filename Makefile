@@ -6,10 +6,10 @@ VENV := .venv-$(ROS_DISTRO)
 VENV_OPTIONS := --system-site-packages
 # ROS's binary modules need the NumPy that they were built with.
 PINS := numpy==$(shell $(PYTHON) -c "import numpy; print(numpy.__version__)")
-EXTRAS := cluster,test
+EXTRAS := cluster,examples,test
 else
 VENV := .venv
-EXTRAS := ros,cluster,test
+EXTRAS := ros,cluster,examples,test
 endif
 
 BIN := $(VENV)/bin
