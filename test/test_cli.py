@@ -61,6 +61,8 @@ def test_bad_input_gets_one_line_and_starts_nothing(arguments, message, spawn):
     [
         ("learn_to_avoid", "trial, 0.0 in the last\nnot learning"),
         ("own_fitness", "m near the middle"),
+        ("map_elites", "of the archive is filled"),
+        ("evolve_with_neat", "Contact-free in"),
         ("step_a_champion", "wall ahead: left"),
     ],
 )

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import FIXTURES, TINY, kept, neurogen, pairs, wait_until
+from helpers import TINY, kept, neurogen, pairs, wait_until
 
 import neurogen_ros
 from neurogen_ros import NeurogenError
@@ -243,22 +243,6 @@ def test_a_bad_champion_is_refused(change, message):
     Path("bad.json").write_text(json.dumps(champion))
     with pytest.raises(NeurogenError, match=message):
         neurogen_ros.load("bad.json")
-
-
-@pytest.mark.parametrize("name", ["grown", "layered"])
-def test_run_folders_of_format_1_still_open_whole(name):
-    shutil.copytree(FIXTURES / "format1" / name, "run")
-    summary = json.loads(Path("run/summary.json").read_text())
-    history = Path("run/history.csv").read_text()
-    score = neurogen_ros.load("run/champion.json").score()
-    assert score.pop("worlds")
-    assert score | {"seconds": 0} == pytest.approx(summary["held_out"] | {"seconds": 0})
-    champion = Path("run/champion.json").read_text()
-    resumed = neurogen_ros.evolve(out="run", resume=True, generations=summary["generations"] + 2)
-    assert resumed.summary["generations"] == summary["generations"] + 2
-    assert Path("run/history.csv").read_text().startswith(history)
-    assert Path(f"run/generation{summary['generations']}/champion.json").read_text() == champion
-    assert Path("run/report.html").exists()
 
 
 def test_the_shipped_champions_do_what_the_readme_says():

@@ -74,7 +74,10 @@ def test_no_worker_outlives_a_study(spawn, number):
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_study(spawn):
-    keys = "seeds:=8", "generations:=150", "report:=false"
+    # The workers have neither the task file nor its module, which lie in our folder.
+    Path("gain.py").write_text("GAIN = 2")
+    Path("east.py").write_text("from gain import *\ndef reward(robot, _): return GAIN * robot.x")
+    keys = "seeds:=8", "generations:=150", "report:=false", "task:=east.py"
     spawn("study", "study.yaml", "out:=local", *keys).finish()
     started = []
 

@@ -11,7 +11,12 @@ from pydantic import Field
 from neurogen_ros.encodings.base import Encoding, Genome, packed
 from neurogen_ros.errors import NeurogenError, Remark
 from neurogen_ros.formats.documents import Model, json_text, read_json
-from neurogen_ros.formats.run_files import CHAMPION_FILE, MAX_CHECKPOINT_BYTES, START_FILE
+from neurogen_ros.formats.run_files import (
+    CHAMPION_FILE,
+    MAX_CHECKPOINT_BYTES,
+    SETTINGS_FILE,
+    START_FILE,
+)
 from neurogen_ros.network.batch import working_part
 from neurogen_ros.options import CROSSOVER, DECODING, MUTATION, RANDOM_GENOMES
 from neurogen_ros.settings import parts
@@ -20,6 +25,7 @@ from neurogen_ros.settings.migration import migrated_search
 from neurogen_ros.settings.resolving import resolve
 from neurogen_ros.settings.schema import WORLD_KEYS, Ancestry, Experiment, Settings, nested
 from neurogen_ros.settings.stored import (
+    StoredChampion,
     embedded_layer,
     read_champion,
     read_checkpoint,
@@ -50,7 +56,8 @@ def with_ancestry(layer: Layer) -> Layer:
 
 def experiment_of(source: str) -> Layer:
     """Return the experiment of a run folder or a champion."""
-    return read_experiment(Path(source)) if Path(source).is_dir() else read_champion(source).layer
+    is_run = Path(source, SETTINGS_FILE).is_file()
+    return read_experiment(Path(source)) if is_run else _champion_of(Path(source)).layer
 
 
 def start_text(ancestry: Ancestry) -> str:
@@ -70,6 +77,8 @@ def adopted(settings: Settings, encoding: Encoding) -> tuple[list[Genome], list[
     with _blaming(ancestry.name):
         if type(source) is not type(encoding):
             raise ValueError(f"its genomes need encoding:={ancestry.experiment.encoding}")
+        if not set(source.frame.outputs) & set(encoding.frame.outputs):
+            raise ValueError("it was evolved for another plant")
         genomes = encoding.adopt(ancestry.genomes, source)
     count = f"the {len(genomes):,} genomes" if len(genomes) > 1 else "the champion"
     remarks = [Remark(f"Starting from {count} of {ancestry.name}", logging.INFO)]
@@ -87,9 +96,7 @@ def _read_ancestry(path: Path) -> Ancestry:
         with _blaming(path):
             genomes = list(map(_encoding_of(experiment).unpack, file.genomes))
         return Ancestry(file.name, experiment, genomes)
-    if path.is_dir() and not (path / CHAMPION_FILE).exists():
-        raise NeurogenError(f"start_from: {path} holds no run that has come as far as a champion")
-    champion = read_champion(path)
+    champion = _champion_of(path)
     experiment = _without_worlds(champion.layer)
     encoding = _encoding_of(experiment)
     with _blaming(path):
@@ -106,6 +113,12 @@ def _read_ancestry(path: Path) -> Ancestry:
         others = _population(path, experiment, encoding) if path.is_dir() else []
     others = [genome for genome in others if genome.tobytes() != first.tobytes()]
     return Ancestry(str(path), experiment, [first, *others])
+
+
+def _champion_of(path: Path) -> StoredChampion:
+    if path.is_dir() and not (path / CHAMPION_FILE).exists():
+        raise NeurogenError(f"start_from: {path} holds no run that has come as far as a champion")
+    return read_champion(path)
 
 
 def _population(folder: Path, experiment: Experiment, encoding: Encoding) -> list[Genome]:

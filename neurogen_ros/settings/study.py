@@ -1,5 +1,6 @@
 """A study file: variants of one experiment, each run with the same seeds."""
 
+import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -108,19 +109,16 @@ def _variants(shared: list[Layer], own: dict[str, Layer], typed: Layer) -> dict[
         name: resolved([*shared, with_ancestry(layer), typed], "study")
         for name, layer in own.items()
     }
-    for name, (_, refusals) in results.items():
+    for _, refusals in results.values():
         for (number, key), refusal in refusals.items():
             is_own = number == len(shared)
             if is_own or all((number, key) in other.refusals for other in results.values()):
                 raise refusal
-        twins = [
-            other
-            for other, result in results.items()
-            if _is_same(result.settings, results[name].settings)
-        ]
-        if len(twins) > 1:
-            raise NeurogenError(f"variants: {twins[0]!r} and {twins[1]!r} are the same experiment")
-    return {name: settings for name, (settings, _) in results.items()}
+    variants = {name: settings for name, (settings, _) in results.items()}
+    for first, second in itertools.combinations(variants, 2):
+        if _is_same(variants[first], variants[second]):
+            raise NeurogenError(f"variants: {first!r} and {second!r} are the same experiment")
+    return variants
 
 
 def _is_same(first: Settings, second: Settings) -> bool:

@@ -1,0 +1,201 @@
+"""Users' code is never stale, never resumed after an edit, and never chosen by a stored file."""
+
+import functools
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import TINY, kept, neurogen, pairs
+
+import neurogen_ros
+from neurogen_ros import NeurogenError, Problem, cli
+from neurogen_ros.user_code import fingerprint
+
+FILES = {
+    "tâche une.py": "import gains\nfrom lab.parts import doubled\nMEMORY = INPUTS = ('sum',)\n"
+    "def reward(robot, memory):\n"
+    "    memory.sum += robot.left / 100\n    return gains.A + doubled(1) + gains.READ + robot.x\n",
+    "gains.py": "import os\nA = 1\nREAD = float(os.environ.get('READ', 0))\n",
+    "lab/parts.py": "from .deep import K\ndef doubled(x):\n    return K * x\n",
+    "lab/deep.py": "K = 2\n",
+}
+TASK = "my work/tâche une.py"
+
+
+@pytest.fixture(autouse=True)
+def _files(_in_scratch_folder):
+    for name, text in FILES.items():
+        Path("my work", name).parent.mkdir(exist_ok=True)
+        Path("my work", name).write_text(text)
+
+
+def edit(name, old, new):
+    Path("my work", name).write_text(FILES[name].replace(old, new))
+
+
+def reward_a_step():
+    result = Problem("walker", task=TASK, steps=1).evaluate(np.zeros(20))
+    return round((result["fitness"] - result["x"])[0], 4)
+
+
+def evolve(**keys):
+    return neurogen_ros.evolve("walker", **TINY | keys)
+
+
+def test_no_edit_runs_stale_code_even_of_a_module_that_was_imported_before(monkeypatch):
+    monkeypatch.syspath_prepend("my work")
+    imported = __import__("gains")
+    monkeypatch.delitem(sys.modules, "gains")
+    monkeypatch.setitem(sys.modules, "gains", imported)
+    rewards = [reward_a_step()]
+    for change in (
+        ("gains.py", "A = 1", "A = 5"),
+        ("lab/deep.py", "2", "3"),
+        ("tâche une.py", "(1)", "(2)"),
+    ):
+        edit(*change)
+        rewards.append(reward_a_step())
+    monkeypatch.setenv("READ", "0.5")
+    assert [*rewards, reward_a_step()] == [3, 7, 8, 11, 11.5]
+    assert sys.modules["gains"] is imported
+    assert "lab" not in sys.modules
+
+
+@pytest.mark.parametrize("name", ["tâche une.py", "lab/deep.py"])
+def test_an_edit_is_refused_on_resuming_but_the_folders_copy_is_not(name):
+    unbroken = kept(evolve(task=TASK, generations=5).folder)
+    evolve(task=TASK, out="run")
+    edit(name, "\n", "\n\n")
+    with pytest.raises(NeurogenError, match="begun with a different task file"):
+        evolve(task=TASK, out="run", resume=True, generations=5)
+    resumed = evolve(task="run/task/tâche une.py", out="run", resume=True, generations=5)
+    assert kept(resumed.folder) == unbroken
+
+
+def test_a_file_as_windows_saves_it_is_the_same_task():
+    evolve(task=TASK, out="run")
+    Path(TASK).write_bytes(b"\xef\xbb\xbf" + Path(TASK).read_bytes().replace(b"\n", b"\r\n"))
+    assert evolve(task=TASK, out="run", resume=True, generations=4).summary["generations"] == 4
+
+
+def test_no_stored_file_chooses_code_and_each_command_says_what_to_type():
+    run = evolve(task=TASK, out="run")
+    Path("run/task/gains.py").write_text("open('ran', 'w')")
+    Path("mine.yaml").write_text(f"task: {TASK}\ntarget: 5\nsteps: 60")
+    for command in (
+        "score run",
+        "run run",
+        "report run",
+        "evolve run",
+        "evolve out:=run resume:=true",
+    ):
+        with pytest.raises(NeurogenError, match=r"add task:='run/task/tâche une\.py'$"):
+            cli._dispatch(command.split())
+    with pytest.raises(NeurogenError, match="a file may not choose code to run; type task:="):
+        neurogen_ros.evolve("mine.yaml")
+    assert not Path("ran").exists()
+    seen = [*range(10), 0.5]
+    assert neurogen_ros.load("run").controller().step(seen) == run.champion.controller().step(seen)
+    assert neurogen_ros.evolve("mine.yaml", task=TASK, **TINY).summary["solved"]
+    assert cli._dispatch(["report", "run", f"task:={TASK}"]) == 0
+
+
+def test_all_three_routes_and_a_study_give_the_same_champion(namespace):
+    expected = kept(evolve(task=TASK).folder)
+    for route in "service", "topics":
+        keys = TINY | {"task": TASK, "evaluation": route, "out": route, "namespace": namespace}
+        said = neurogen("evolve", "walker", **keys).finish().stdout
+        assert kept(route) == expected
+    _, *command = shlex.split(said.rpartition("Run it with: ")[2])
+    ran = neurogen(*command, duration=8, speed=0, namespace=namespace).result()
+    assert ran["sum"] == neurogen_ros.load("topics", task=TASK, trials=1).score()["sum"]
+    Path("s.yaml").write_text("experiment: walker\nseeds: 1\nvariants: {a: }")
+    neurogen("study", "s.yaml", task=TASK, out="s", **TINY).finish()
+    assert kept("s/variant1/seed1") == expected
+    assert Path("s/variant1/seed1/task/lab/deep.py").read_text() == "K = 2\n"
+
+
+def test_on_the_robot_it_sees_the_readings_and_a_mistake_stops_the_wheels(emulator, namespace):
+    Path("feel.py").write_text(
+        "MEMORY = ('nearest', 'driven')\ndef reward(robot, memory):\n"
+        "    memory.nearest = max(memory.nearest, max(robot.near))\n"
+        "    memory.driven += abs(robot.left)\n    return 1 / (robot.step - 12)\n"
+    )
+    Path("wall.yaml").write_text(json.dumps({"walls": [[[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]]]}))
+    robot = emulator(world="wall.yaml", start="[0.955,0.5,0]", baud=38400)
+    keys = {"task": "feel.py", "plant": "hardware", "port": robot.port, "namespace": namespace}
+    ran = neurogen("run", **keys, baud=38400, duration=1).result()
+    assert ran["nearest"] > 0.5
+    assert ran["driven"] > 0
+    failed = neurogen("run", **keys, baud=38400).finish(1)
+    assert "feel.py:5: ZeroDivisionError: division by zero, in step 12" in failed.stderr
+    speeds = [entry["request"] for entry in robot.wire() if entry["request"].startswith("D")]
+    assert speeds[-1] == "D,0,0" != speeds[-5]
+
+
+SCRIPT = """
+import sys, functools, numpy as np, neurogen_ros
+GOAL = np.array([{}, 0.2])
+class Near:
+    def distance(self, trial): return np.hypot(*(GOAL - [trial["x"][-1], trial["y"][-1]]))
+def fitness(trials, ruler=Near()): return -sum(map(ruler.distance, trials))
+neurogen_ros.evolve("walker", fitness=functools.partial(fitness), out="run", resume=True, **{})
+"""
+
+
+def test_a_script_resumes_in_a_new_process_unless_a_value_of_its_fitness_has_changed():
+    def run(goal, generations):
+        Path("mine.py").write_text(SCRIPT.format(goal, TINY | {"generations": generations}))
+        return subprocess.run([sys.executable, "mine.py"], capture_output=True, text=True).stderr
+
+    assert run(0.1, 3) == run(0.1, 4) == ""
+    assert "begun with a different fitness function" in run(0.3, 5)
+
+
+def test_a_fingerprint_follows_code_closures_defaults_and_objects():
+    def scaled(factor):
+        return lambda trials: factor * len(trials)
+
+    class Ruler:
+        def __init__(self, length):
+            self.length = length
+
+        def __call__(self, trials):
+            return self.length
+
+    def functions():
+        return [
+            *(lambda t: 1, lambda t: 2, lambda t: t[0], lambda t, k=1: k, lambda t, k=2: k),
+            *(scaled(1), scaled(2), scaled(np.zeros(9)), scaled(np.eye(3)), scaled({"a": {1, 2}})),
+            *(Ruler(1), Ruler(2), Ruler(1).__call__, Ruler(2).__call__, len, max),
+            *(functools.partial(max, 1), functools.partial(max, 2)),
+        ]
+
+    first, second = ([*map(fingerprint, functions())] for _ in range(2))
+    assert first == second
+    assert len(set(first)) == len(first)
+
+
+def test_a_run_with_its_own_fitness_is_never_taken_for_one_without():
+    run = evolve(fitness=lambda trials: 1000.7, out="run")
+    assert run.champion.score()["fitness"] == 1000.7
+    with pytest.raises(NeurogenError, match="begun with a different fitness function"):
+        evolve(fitness=lambda trials: -0.27, out="run", resume=True, generations=4)
+    for command in "score", "evolve":
+        refusal = neurogen(command, "run", *pairs({"evaluation": "service"})).refusal()
+        assert "pass it as fitness= in Python, or add task:=exploration" in refusal
+    assert neurogen_ros.load("run", task="exploration").score()["fitness"] < 1000
+
+
+def test_an_exception_in_a_fitness_gets_its_line():
+    def broken(trials):
+        return trials[0]["z"]
+
+    line = broken.__code__.co_firstlineno + 1
+    with pytest.raises(NeurogenError, match=rf"test_own_code\.py:{line}: KeyError: 'z'") as error:
+        evolve(fitness=broken)
+    assert isinstance(error.value.__cause__, KeyError)
