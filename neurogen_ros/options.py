@@ -4,7 +4,7 @@ A key needs some conditions to hold. The parts in use and the command each provi
 whose needs are not all provided is neither accepted, shown nor stored.
 """
 
-from collections.abc import Set
+from collections.abc import Container, Set
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -30,12 +30,16 @@ SEARCHING = Need("only evolve and study search")
 SCORING = Need("run drives one episode, for duration seconds, and scores none")
 SIMULATION = Need("only the simulator has this")
 # The experiment provides these.
-TASK_FITNESS = Need("your own function takes the place of the task's fitness")
 TARGET = Need("there is no target")
 RANDOM_STARTS = Need("no trial has a random start")
 RANDOM_GENOMES = Need("start_from gives the first genomes")
 MUTATION = Need("this search does not mutate genomes")
 CROSSOVER = Need("this search does not cross genomes")
+NEW_GENES = Need("start_from gives the first genomes, and this search does not mutate them")
+# It provides these too. But a key that lacks one stays stored, since a later command may heed it.
+TASK_FITNESS = Need("your own function takes the place of the task's fitness")
+CHANCE = Need("nothing in these trials is random")
+FRESHNESS = Need("nothing in the training trials is random")
 
 
 def option(default: Any, description: str, *needs: Need, **limits: Any) -> Any:
@@ -78,6 +82,10 @@ class Options(Model):
             for name, info in cls.model_fields.items()
             if info.description
         }
+
+    def conflict(self, idle: Container[str]) -> str | None:
+        """Say why those of its keys that are not idle do not go together, if they do not."""
+        return None
 
 
 class Part:

@@ -129,7 +129,7 @@ class Climbing(Search):
     """Mutants of the best replace all but a few."""
 
     OPTIONS = (ClimbingOptions,)
-    OPERATORS = (MUTATION,)
+    PROVIDES = (MUTATION,)
 
     def __init__(self, breeding, options):
         super().__init__(breeding)

@@ -188,7 +188,10 @@ def test_a_run_with_its_own_fitness_is_never_taken_for_one_without():
     for command in "score", "evolve":
         refusal = neurogen(command, "run", *pairs({"evaluation": "service"})).refusal()
         assert "pass it as fitness= in Python, or add task:=exploration" in refusal
-    assert neurogen_ros.load("run", task="exploration").score()["fitness"] < 1000
+    by_the_task = neurogen_ros.load("run", task="exploration").score()
+    assert by_the_task["fitness"] == pytest.approx(
+        by_the_task["coverage"] * 2 * 108
+    )  # Walker's sum
 
 
 def test_an_exception_in_a_fitness_gets_its_line():

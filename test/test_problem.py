@@ -77,7 +77,7 @@ def test_unlike_networks_are_evaluated_in_their_order():
 
 
 def test_a_users_own_genetic_algorithm_improves_chromosomes():
-    problem, rng = Problem("michel_cartpole", cartpole={"threshold": 0}), np.random.default_rng(0)
+    problem, rng = Problem("maze", trials=2, steps=200), np.random.default_rng(0)
     genomes, best = problem.random_genomes(60, rng), []
     for _ in range(15):
         fitness = problem.evaluate_genomes(genomes)["fitness"]
@@ -98,7 +98,10 @@ def test_a_users_own_genetic_algorithm_improves_chromosomes():
         (lambda p: p.evaluate(np.zeros((125_001, 18))), "1,000,000 episodes"),
         (lambda p: p.evaluate(np.zeros(18), trials="test"), "should be training, validation"),
         (lambda p: p.evaluate(np.zeros(18), generation=-1), "a whole number from 0"),
-        (lambda p: p.evaluate_genomes([[300] * 18]), "18 numbers from 0 to 255"),
+        (lambda p: p.evaluate_genomes([[300] * 18]), "18 whole numbers from 0 to 255"),
+        (lambda p: p.evaluate_genomes([[0.5] * 18]), "18 whole numbers"),
+        (lambda p: p.random_genomes(0, 1), "count: "),
+        (lambda p: p.champion(np.zeros(18)).save("."), "is a folder"),
         (lambda p: p.evaluate_networks([]), "from one individual"),
         (lambda p: p.evaluate_networks([{"links": []}]), "network: activation: missing"),
         (lambda p: p.network([("ir1", "lfet", 1)]), "no neuron 'lfet'.* did you mean left"),

@@ -44,6 +44,9 @@ ROBOT = "plant:=hardware port:=x"
         ("evolve michel_maze growth.max_weight:=3", "add growth.weights:=evolved"),
         ("evolve michel_maze khepera.margin:=0.01", "with a maze.contact_cost"),
         ("evolve double_pole target:=1", "its own test of being solved"),
+        ("evolve double_pole fresh_trials:=true", "nothing in the training trials is random"),
+        ("evolve maze start_from:=maze search:=cmaes growth.initial_weight:=1", "not mutate them"),
+        ("score cartpole seed:=4", "nothing in these trials is random"),
         ("evolve double_pole cartpole.effort:=1", "only task:=balancing uses it"),
         ("evolve cartpole robot:=khepera2", "not a robot in a world"),
         ("evolve michel_cartpole cartpole.spread:=0.5", "no trial has a random start"),
@@ -98,17 +101,21 @@ def test_learning_reaches_a_champions_links():
 
 
 def test_a_files_key_is_refused_only_if_its_own_choices_and_the_typed_ones_leave_it_idle():
-    Path("a.yaml").write_text("growth: {steps: 9}\nlayered:\n  hidden: 2\nduration: 5\n")
+    Path("a.yaml").write_text("growth: {steps: 9}\nlayered:\n  hidden: 2\nbaud: 38400\n")
     with pytest.raises(NeurogenError, match=r"^a\.yaml:3: layered\.hidden: has no effect"):
         load_settings("a.yaml", {})
     stored = load_settings("a.yaml", {"encoding": "layered"}).stored()
     assert (stored["layered"]["hidden"], "growth" in stored) == (2, False)
+    Path("a.yaml").write_text("duration: 5")
+    with pytest.raises(NeurogenError, match=r"^a\.yaml:1: duration: has no effect"):
+        load_settings("a.yaml", {})
 
 
 @pytest.mark.parametrize("experiment", shipped("experiment"))
 @pytest.mark.parametrize("choice", ["encoding:=layered", "search:=cmaes", "task:=double_pole"])
-def test_any_choice_can_be_typed_over_any_experiment(experiment, choice):
-    settings = load_settings(experiment, parse_pairs([choice]))
+@pytest.mark.parametrize("fitness", [None, len])
+def test_any_choice_can_be_typed_over_any_experiment_and_is_read_back(experiment, choice, fitness):
+    settings = load_settings(experiment, parse_pairs([choice]), fitness=fitness)
     Path("again.yaml").write_text(settings.to_yaml())
     assert load_settings("again.yaml", {}).stored() == settings.stored()
 
@@ -133,6 +140,7 @@ def test_stored_files_hold_only_the_active_parts():
         ("walker\nvariants: {a: , b: {network: clocks}}", {"network": "hidden"}, "study varies"),
         ("walker\nvariants: {a: , b: {network: clocks}}", {"clocks": "true"}, "study varies"),
         ("walker\nvariants: {a: , b: {clocks: false}}", {}, "'a' and 'b' are the same"),
+        ("walker\nvariants: {a: }", {"rviz": "true"}, "no bag or viewer"),
         ("walker\nvariants: {a: , b: {workers: 1}}", {}, "holds for a whole study"),
     ],
 )
@@ -140,6 +148,18 @@ def test_a_study_never_compares_what_does_not_differ(text, typed, message):
     Path("s.yaml").write_text(f"experiment: {text}")
     with pytest.raises(NeurogenError, match=message):
         load_study("s.yaml", typed)
+
+
+def test_what_start_from_brings_yields_to_what_a_study_varies():
+    Path("s.yaml").write_text("experiment: maze\nvariants: {a: , b: {activation: logistic}}")
+    first, second = load_study("s.yaml", {"start_from": "explore"}).variants.values()
+    assert (first.activation, second.activation, second.encoding) == ("tanh", "logistic", "layered")
+
+
+def test_a_variant_may_have_a_world_and_a_start_in_it():
+    Path("s.yaml").write_text("experiment: walker\nvariants: {a: {world: ell, start: [0.1, 0.2]}}")
+    [settings] = load_study("s.yaml", {}).variants.values()
+    assert (settings.world[0].start.y, settings.held_out.world[0].name) == (0.2, "unfamiliar")
 
 
 def test_a_key_that_a_studys_variants_share_need_only_serve_one():

@@ -52,6 +52,13 @@ def test_another_experiment_takes_over_the_network_which_may_gain_inputs():
     assert [remark.text for remark in evolution.remarks if "genome" in remark.text] == []
 
 
+def test_a_limit_on_genes_is_not_held_against_a_number_that_has_no_effect():
+    neurogen_ros.evolve(growth={"genes": 8, "max_genes": 12}, out="short", **TINY)
+    assert max(map(len, first_generation(start_from="short", population=50))) <= 12
+    with pytest.raises(NeurogenError, match=r"genes is above growth\.max_genes"):
+        load_settings("short", {"growth.genes": 13})
+
+
 def test_start_up_warns_if_a_chromosome_grows_another_network():
     evolution = checked_evolution(load_settings(None, {"start_from": "maze", "growth.steps": 2}))
     assert any("gives another network" in remark.text for remark in evolution.remarks)

@@ -119,8 +119,12 @@ class Layered(Encoding):
         values, as_bytes = np.array(stored, float), self._options.genome == "bytes"
         limit = float(np.float32(self._options.max_weight))
         low, high = (0, 255) if as_bytes else (-limit, limit)
-        if values.shape != (self.dimension,) or not ((low <= values) & (values <= high)).all():
-            raise ValueError(f"a genome is {self.dimension} numbers from {low:g} to {high:g}")
+        sound = (
+            (low <= values) & (values <= high) & (np.rint(values) == values if as_bytes else True)
+        )
+        if values.shape != (self.dimension,) or not sound.all():
+            kind = "whole numbers" if as_bytes else "numbers"
+            raise ValueError(f"a genome is {self.dimension} {kind} from {low:g} to {high:g}")
         return values.astype(self.gene)
 
     def adopt(self, genomes: Genomes, source: Self) -> list[Genome]:

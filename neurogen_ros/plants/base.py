@@ -83,6 +83,7 @@ class Plant(Part, ABC):
     Attributes:
         MEASURES: What ``KERNELS.measure`` keeps of an episode. A task's own come after them.
         NODE: The executable that simulates it.
+        NOISY: Whether its trials differ even from one start.
         DEFAULTS: Keys that hold where an experiment is silent.
         LIVE: Keys that hold for ``run``, unless others are typed.
         period: Seconds in a control step.
@@ -92,6 +93,7 @@ class Plant(Part, ABC):
     KERNELS: ClassVar[Kernels]
     MEASURES: ClassVar[tuple[str, ...]] = COMMON_MEASURES
     NODE: ClassVar = "plant_sim"
+    NOISY: ClassVar = False
     DEFAULTS: ClassVar[Mapping[str, str]] = {}
     LIVE: ClassVar[Mapping[str, str]] = {}
 

@@ -99,7 +99,8 @@ def _unit(experiment: Experiment, purpose: Purpose) -> Unit:
 
 def _training_words(experiment: Experiment) -> str:
     """Say what a curve of fitness shows, and why it need not end at the champion's fitness."""
-    costs = [*(["links"] if experiment.link_cost else []), *make_task(experiment).training_costs()]
+    costs = ["links"] if experiment.link_cost else []
+    costs += [] if experiment.own_fitness else make_task(experiment).training_costs()
     also = f" Training alone also counts {' and '.join(costs)}." if costs else ""
     unit = f"Fitness in training is in {_unit(experiment, 'training')}."
     return f"{unit}{also} The result is from other trials, so it can differ."

@@ -23,6 +23,8 @@ def writing(path: Path) -> Iterator[None]:
 
 def write_whole(path: Path, content: str | bytes) -> None:
     """Replace a file in one step."""
+    if path.is_dir():
+        raise NeurogenError(f"cannot write {path}: it is a folder")
     partial = path.with_name(f".{path.name}.partial")
     with writing(path):
         partial.unlink(missing_ok=True)

@@ -86,21 +86,23 @@ class Problem:
         chosen = self._trials(trials, generation, len(validated))
         return self.evaluator.evaluate_apart(batches_of(validated), chosen)
 
-    def random_genomes(self, count: int, rng: np.random.Generator) -> list[Genome]:
-        """Draw genomes as our searches do."""
-        return self.encoding.random(count, rng)
+    def random_genomes(self, count: int, rng: np.random.Generator | int) -> list[Genome]:
+        """Draw genomes as our searches do, from a generator or a seed."""
+        if not 0 < count <= MAX_EPISODES:
+            raise NeurogenError(f"count: should be from 1 to {MAX_EPISODES:,}, not {count}")
+        return self.encoding.random(count, np.random.default_rng(rng))
 
     def vary(
         self,
         parents: Iterable[ArrayLike],
-        rng: np.random.Generator,
+        rng: np.random.Generator | int,
         mates: Iterable[ArrayLike] = (),
     ) -> list[Genome]:
         """Return a mutated child of each parent, which a chromosome may first cross with a mate."""
         first, second = self._parsed(parents), self._parsed(mates)
         if not first or len(second) not in (0, len(first)):
             raise NeurogenError("give at least one parent, and a mate for each or for none")
-        return self.encoding.vary(first, second, rng)
+        return self.encoding.vary(first, second, np.random.default_rng(rng))
 
     def network(
         self, links: Iterable[Sequence[Any]], hidden: Iterable[Any] = (), **more: Any

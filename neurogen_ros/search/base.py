@@ -36,14 +36,14 @@ class Search(Part, ABC):
     Random numbers are drawn afresh from (seed, attempt, generation), so none needs storing.
 
     Attributes:
-        OPERATORS: Which of the encoding's ways to vary a genome it uses.
+        PROVIDES: The needs that it meets, such as those of the ways to vary a genome.
         generation: How many times it has been told.
         genomes: The population, the fittest first.
         fitness: Theirs.
         selected: How many of them a summary counts as the selected.
     """
 
-    OPERATORS: ClassVar[tuple[Need, ...]] = ()
+    PROVIDES: ClassVar[tuple[Need, ...]] = ()
 
     def __init__(self, breeding: Breeding) -> None:
         self.breeding, self.encoding = breeding, breeding.encoding
@@ -54,8 +54,8 @@ class Search(Part, ABC):
         self._asked: list[Genome] | None = None
 
     def provides(self) -> Set[Need]:
-        """Return its operators."""
-        return set(self.OPERATORS)
+        """They do not depend on its options."""
+        return set(self.PROVIDES)
 
     def check(self) -> None:
         """Raise a NeurogenError if it could not carry out every generation."""

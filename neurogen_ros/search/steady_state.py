@@ -1,7 +1,7 @@
 """Michel's steady-state genetic algorithm (section 7.3.2)."""
 
 from neurogen_ros.encodings.base import Genomes
-from neurogen_ros.options import CROSSOVER, MUTATION, SEARCHING, Options, option
+from neurogen_ros.options import CROSSOVER, FRESHNESS, MUTATION, SEARCHING, Options, option
 from neurogen_ros.search.base import Breeding, Search
 
 
@@ -19,7 +19,7 @@ class SteadyState(Search):
     """Children of the survivors, chosen by tournament, replace the worst."""
 
     OPTIONS = (SteadyStateOptions,)
-    OPERATORS = (MUTATION, CROSSOVER)
+    PROVIDES = (MUTATION, CROSSOVER, FRESHNESS)  # with fresh trials it scores survivors again
 
     def __init__(self, breeding: Breeding, options: SteadyStateOptions) -> None:
         super().__init__(breeding)

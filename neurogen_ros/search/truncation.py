@@ -18,7 +18,7 @@ class Truncation(Search):
     """The fittest have equal numbers of mutated offspring, which replace everyone."""
 
     OPTIONS = (TruncationOptions,)
-    OPERATORS = (MUTATION,)
+    PROVIDES = (MUTATION,)
 
     def __init__(self, breeding: Breeding, options: TruncationOptions) -> None:
         super().__init__(breeding)

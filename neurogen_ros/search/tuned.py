@@ -31,7 +31,7 @@ class Tuned(Search):
     """
 
     OPTIONS = (TunedOptions, SteadyStateOptions, CmaesOptions)
-    OPERATORS = SteadyState.OPERATORS
+    PROVIDES = SteadyState.PROVIDES
 
     def __init__(
         self,

@@ -4,7 +4,11 @@ from collections.abc import Set
 from typing import Literal
 
 from neurogen_ros.options import (
+    CHANCE,
     DECODING,
+    FRESHNESS,
+    MUTATION,
+    NEW_GENES,
     RANDOM_GENOMES,
     RANDOM_STARTS,
     SCORING,
@@ -34,19 +38,20 @@ from neurogen_ros.tasks.base import Task
 # ``launch`` is evolve under ros2 launch. Nodes that work together are all given the same keys.
 Command = Literal["evolve", "launch", "study", "problem", "score", "run", "node", "champion_node"]
 
-_EVOLVING = {DECODING, TRAINING, SEARCHING, SCORING, FOLDER, CORES}
+_EVOLVING = {DECODING, TRAINING, SEARCHING, SCORING, FOLDER, CORES, CHANCE}
 _AS_NODE = {SCORING, FOLDER, CORES, NODES, WATCHED, FREE_RUNNING, LIVE, LONE_NODE}
 _ALWAYS: dict[Command, set[Need]] = {
     "evolve": _EVOLVING,
     "launch": _EVOLVING | {NODES},
     "study": _EVOLVING - {CORES} | {STUDY},
-    "problem": {DECODING, TRAINING, SCORING, CORES},
+    "problem": {CHANCE, DECODING, TRAINING, SCORING, CORES},
     "score": {SCORING, CORES},
     "run": {NODES, WATCHED, LIVE},
     "node": _EVOLVING | _AS_NODE,
     "champion_node": _AS_NODE,
 }
 _OF_ANY_COMMAND = set().union(*_ALWAYS.values(), [SIMULATION, HARDWARE])
+_KEPT = _OF_ANY_COMMAND | {TASK_FITNESS, FRESHNESS}  # no key goes unstored for want of these
 
 
 def idle_keys(settings: Settings, command: Command | None = None) -> dict[str, str]:
@@ -54,7 +59,7 @@ def idle_keys(settings: Settings, command: Command | None = None) -> dict[str, s
     if command and TRAINING not in _ALWAYS[command]:
         settings = settings.for_held_out_trials()
     provided = _of_experiment(settings)
-    provided |= _of_command(command, settings) if command else _OF_ANY_COMMAND
+    provided |= _of_command(command, settings) if command else _KEPT
     active = parts.keys_of([*parts.OWN_OPTIONS, *map(type, settings.options)])
     idle = {}
     for name, key in (parts.all_keys() | active).items():
@@ -86,9 +91,12 @@ def _of_experiment(settings: Settings) -> set[Need]:
         TASK_FITNESS: settings.own_fitness is None,
         TARGET: settings.target is not None,
         RANDOM_STARTS: not all(plan.fixed for plan in task.schedule.plans.values()),
+        CHANCE: task.is_random("held_out"),
+        FRESHNESS: task.is_random("training"),
         RANDOM_GENOMES: settings.ancestry is None,
     }
-    return _held(holds).union(*(part.provides() for part in in_use))
+    provided = _held(holds).union(*(part.provides() for part in in_use))
+    return provided | _held({NEW_GENES: bool(provided & {RANDOM_GENOMES, MUTATION})})
 
 
 def _of_command(command: Command, settings: Settings) -> Set[Need]:

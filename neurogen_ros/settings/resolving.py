@@ -11,8 +11,8 @@ from neurogen_ros.formats.run_files import SETTINGS_FILE
 from neurogen_ros.formats.world import MAX_POINTS_IN_ALL
 from neurogen_ros.settings import parts
 from neurogen_ros.settings.layers import Layer, dotted_layer, names_code
-from neurogen_ros.settings.relevance import Command, idle_keys
-from neurogen_ros.settings.schema import PLANS, WORLD_KEYS, Settings, nested
+from neurogen_ros.settings.relevance import Command, idle_keys, may_apply
+from neurogen_ros.settings.schema import PLANS, SESSION_KEYS, WORLD_KEYS, Settings, nested
 from neurogen_ros.settings.world_lists import read_worlds
 from neurogen_ros.tasks.trials import MAX_EPISODES
 
@@ -61,7 +61,7 @@ def resolved(layers: Sequence[Layer], command: Command) -> Resolved:
     refusals = _refusals(layers, command, idle, unused)
 
     merged = _merged(layers, without={*remarks, *idle})
-    merged.data.update(read_worlds(merged, layers[-1]))
+    merged.data.update(read_worlds(merged, _placing(layers)))
     found = {"idle": idle, "unused": unused, "remarks": tuple(remarks.values())}
     settings = _validated(merged).model_copy(update=found)
     if problem := _conflict(settings):
@@ -110,6 +110,15 @@ def _merged(layers: Sequence[Layer], without: Collection[str] = ()) -> Document:
     return Document(kept, "" if layers[-1].data else layers[0].source, places)
 
 
+def _placing(layers: Sequence[Layer]) -> Layer:
+    """Return the layer whose world a place is in: the typed one, or else that of the place."""
+    if layers[-1].data.keys() & WORLD_KEYS:
+        return layers[-1]
+    return next(
+        (own for own in layers[::-1] if own.data.keys() & {"start.x", "inside"}), layers[-1]
+    )
+
+
 def _draft(layers: Sequence[Layer], without: Collection[str] = ()) -> Settings:
     """Return settings that lack their worlds, which are slow to read."""
     return _validated(_merged(layers, {*WORLD_KEYS, *without}))
@@ -135,17 +144,21 @@ def _refusals(
     layers: Sequence[Layer], command: Command, idle: dict[str, str], unused: dict[str, str]
 ) -> dict[tuple[int, str], NeurogenError]:
     """Refuse a file's key only if its own choices, too, leave it idle."""
-    refusals = {}
+    refusals, keys = {}, parts.all_keys()
+    # An experiment's file serves any command, but these keys could serve none that evolves it.
+    astray = SESSION_KEYS if command in ("evolve", "launch", "study") else ()
+    never = {
+        key: unused[key]
+        for key in astray
+        if key in unused and not may_apply(keys[key].needs, "launch")
+    }
     for number, layer in enumerate(layers, 1):
-        # An experiment or a champion serves any command, but a study's own keys serve one.
         for_one = number == len(layers) or (command == "study" and number > 1)
-        reasons = unused if for_one else idle
-        written = [
-            _whole(k) for k, v in layer.data.items() if k not in layer.implied and v is not None
-        ]
-        suspects = [key for key in written if key in reasons]
+        reasons = unused if for_one else idle | never
+        written = (k for k, v in layer.data.items() if k not in layer.implied and v is not None)
+        suspects = [key for key in map(_whole, written) if key in reasons]
         if suspects and number < len(layers):
-            own = idle_keys(_draft(layers[:number]), command if for_one else None)
+            own = idle_keys(_draft(layers[:number]), command if for_one else None) | never
             suspects = [key for key in suspects if key in own]
         for key in suspects:
             spelt = key == "layered.hidden" and layer.data.get("network") == "hidden"
@@ -181,6 +194,9 @@ def _other_units(layers: Sequence[Layer], settings: Settings) -> dict[str, Remar
 
 def _conflict(settings: Settings) -> str | None:
     """Say why some keys, each of which is sound, do not go together."""
+    for options in settings.options:
+        if problem := options.conflict(settings.idle):
+            return problem
     worlds = settings.world + settings.validation.world + settings.held_out.world
     if sum(world.points for world in worlds) > MAX_POINTS_IN_ALL:
         return f"world: past the limit of {MAX_POINTS_IN_ALL:,} points in all"

@@ -16,7 +16,9 @@ from neurogen_ros.formats.profile import Profile
 from neurogen_ros.formats.run_files import START_FILE
 from neurogen_ros.formats.world import Placing, Point, Start, World
 from neurogen_ros.options import (
+    CHANCE,
     DECODING,
+    FRESHNESS,
     SCORING,
     SEARCHING,
     SIMULATION,
@@ -122,7 +124,7 @@ class Experiment(Options):
     task: str = option("maze", "What is asked of the controller; this also picks the plant.")
     encoding: str = option("grown", "How a genome becomes a network.", DECODING)
     search: str = option("steady_state", "How genomes are bred.", SEARCHING)
-    seed: int = option(1, "Fixes every random choice.", ge=0, lt=SEEDS)
+    seed: int = option(1, "Fixes every random choice.", CHANCE, ge=0, lt=SEEDS)
     generations: int = option(100, "The budget, over all restarts.", SEARCHING, ge=1, le=10**8)
     population: int = option(100, "Individuals.", SEARCHING, ge=2, le=MAX_POPULATION)
     target: float | None = option(
@@ -140,7 +142,9 @@ class Experiment(Options):
     starts: Starts = option(
         "random", "Drawn at random, or the world's `start` (the paper's, for poles)."
     )
-    fresh_trials: bool = option(True, "Draw new starts and noise for each generation.", SEARCHING)
+    fresh_trials: bool = option(
+        True, "Draw new starts and noise for each generation.", SEARCHING, FRESHNESS
+    )
     link_cost: float = option(
         0.0,
         "Training fitness lost for each link that can reach an output; below zero, it favours "
@@ -316,6 +320,15 @@ class Settings(Experiment):
             if "world" in keys:
                 keys["world"] = [world.for_yaml() for world in part.world]
         return dump_yaml({"start_from": START_FILE} | data if self.ancestry else data)
+
+
+# These say how a command is carried out, and change nothing that a run finds.
+SESSION_KEYS = Settings.declared().keys() - {
+    *Experiment.declared(),
+    "network",
+    "start_from",
+    *Placing.model_fields,
+}
 
 
 def flatten(mapping: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

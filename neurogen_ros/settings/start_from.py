@@ -18,7 +18,7 @@ from neurogen_ros.formats.run_files import (
     START_FILE,
 )
 from neurogen_ros.network.batch import working_part
-from neurogen_ros.options import CROSSOVER, DECODING, MUTATION, RANDOM_GENOMES
+from neurogen_ros.options import CROSSOVER, DECODING, MUTATION, NEW_GENES, RANDOM_GENOMES
 from neurogen_ros.settings import parts
 from neurogen_ros.settings.layers import Layer
 from neurogen_ros.settings.migration import migrated_search
@@ -44,7 +44,7 @@ def with_ancestry(layer: Layer) -> Layer:
     if not layer.data.get("start_from"):
         return layer.over({"ancestry": None}) if "start_from" in layer.data else layer
     ancestry = _read_ancestry(Path(layer.data["start_from"]))
-    keys, varying = parts.all_keys(), {MUTATION, CROSSOVER, RANDOM_GENOMES}
+    keys, varying = parts.all_keys(), {MUTATION, CROSSOVER, RANDOM_GENOMES, NEW_GENES}
     inherited = {
         name: value
         for name, value in ancestry.experiment.dotted_values(set(Experiment.model_fields)).items()

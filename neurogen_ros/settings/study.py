@@ -14,18 +14,9 @@ from neurogen_ros.formats.shipped import find
 from neurogen_ros.options import Options, option
 from neurogen_ros.settings.layers import Layer, stored_layer, typed_layer
 from neurogen_ros.settings.resolving import resolved
-from neurogen_ros.settings.schema import SEEDS, Experiment, Settings
+from neurogen_ros.settings.schema import CODE_KEYS, SEEDS, SESSION_KEYS, Experiment, Settings
 from neurogen_ros.settings.start_from import with_ancestry
 from neurogen_ros.settings.stored import read_experiment
-
-# Keys that belong to a whole study, since they do not change what a run finds.
-_SHARED = Settings.declared().keys() - {
-    *Experiment.declared(),
-    "network",
-    "start_from",
-    "start",
-    "inside",
-}
 
 Name = Annotated[str, Field(min_length=1, max_length=100)]
 
@@ -75,17 +66,21 @@ def load_study(reference: str | Path, typed: Mapping[str, Any]) -> Study:
 
     # A variant's own world leaves the held-out ones, so that all are compared in the same.
     common = layer("settings.", file.settings).with_one_world_for_all()
-    shared = [with_ancestry(read_experiment(file.experiment, path.parent)), with_ancestry(common)]
+    shared = [read_experiment(file.experiment, path.parent), common]
     own = {name: layer(f"variants.{name}.", keys) for name, keys in file.variants.items()}
-    last = typed_layer(typed)
+    last = typed_layer(typed).with_one_world_for_all()
     _refuse_overriding(own, last)
-    variants = _variants(shared, own, with_ancestry(last.with_one_world_for_all()))
+    if "start_from" in last.data:  # what it brings must yield to what the variants vary
+        common.data["start_from"] = last.data.pop("start_from")
+    variants = _variants([*map(with_ancestry, shared)], own, last)
     for name in sum(file.compare, ()):
         if name not in variants:
             problem = f"no variant {name!r}; the nearest is {nearest(name, variants)}"
             raise document.fault("compare", problem)
-    if any(settings.evaluation != "local" or settings.record for settings in variants.values()):
-        raise NeurogenError("a study runs by the local route, on the simulator, with no bag")
+    if any(settings.needs_nodes for settings in variants.values()):
+        raise NeurogenError(
+            "a study runs by the local route, on the simulator, with no bag or viewer"
+        )
     if any(settings.seed + file.seeds > SEEDS for settings in variants.values()):
         raise NeurogenError(f"seeds: the last would be past the limit of {SEEDS - 1}")
     first, *others = variants
@@ -96,10 +91,10 @@ def load_study(reference: str | Path, typed: Mapping[str, Any]) -> Study:
 def _refuse_overriding(variants: dict[str, Layer], typed: Layer) -> None:
     """A typed key would take away what the variants differ in. A budget may still be set."""
     for name, layer in variants.items():
-        for key in layer.data.keys() & _SHARED:
+        for key in layer.data.keys() & SESSION_KEYS:
             raise layer.fault(key, "this holds for a whole study, so a variant may not set it")
-        varied = layer.data.keys() - {"generations", "task_file", "own_fitness"}
-        for key in sorted(typed.data.keys() & varied, key=lambda key: key in typed.implied):
+        varied = layer.data.keys() - {"generations", *CODE_KEYS}
+        for key in sorted(typed.data.keys() & varied, key=lambda key: (key in typed.implied, key)):
             raise typed.fault(key, f"the study varies this, as in its variant {name!r}")
 
 

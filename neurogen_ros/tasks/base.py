@@ -123,6 +123,10 @@ class Task(Part, ABC, Generic[PlantT]):
         """Return what the experiment says about the trials of a purpose."""
         return self.schedule.plans.get(purpose) or self.schedule.plans["training"]
 
+    def is_random(self, purpose: Purpose) -> bool:
+        """Return whether the trials of a purpose depend on their seed."""
+        return self.plant.NOISY or not self.plan(purpose).fixed
+
     def trials(self, purpose: Purpose, number: int = 0) -> Trials:
         """Return the experiment's set of trials for a purpose."""
         plan = self.plan(purpose)

@@ -1,8 +1,9 @@
 """The keys of Michel's morphogenesis, and of the variation of its chromosomes."""
 
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Container
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field
 
 from neurogen_ros.formats.documents import parse_yaml
 from neurogen_ros.network.network import MAX_LINKS, MAX_NEURONS, MAX_WEIGHT
@@ -10,6 +11,7 @@ from neurogen_ros.options import (
     CROSSOVER,
     DECODING,
     MUTATION,
+    NEW_GENES,
     RANDOM_GENOMES,
     Need,
     Options,
@@ -61,7 +63,12 @@ class GrowthOptions(Options):
         10.0, "Largest evolved weight.", EVOLVED_WEIGHTS, gt=0, le=MAX_WEIGHT
     )
     initial_weight: float = option(
-        10.0, "Largest evolved weight in a newly drawn gene.", EVOLVED_WEIGHTS, gt=0, le=MAX_WEIGHT
+        10.0,
+        "Largest evolved weight in a newly drawn gene.",
+        EVOLVED_WEIGHTS,
+        NEW_GENES,
+        gt=0,
+        le=MAX_WEIGHT,
     )
     plastic: bool = option(
         True, "Let the Khepera's two plastic synapse types learn.", PLASTIC_SYNAPSES
@@ -76,8 +83,8 @@ class GrowthOptions(Options):
         0.3, "Chance that each evolved weight is nudged.", EVOLVED_WEIGHTS, MUTATION
     )
 
-    @model_validator(mode="after")
-    def _ordered(self) -> Self:
-        if self.genes > self.max_genes:
-            raise ValueError("growth.genes is above growth.max_genes")
-        return self
+    def conflict(self, idle: Container[str]) -> str | None:
+        """A random chromosome must be within the limit."""
+        both = "growth.genes" not in idle and "growth.max_genes" not in idle
+        too_many = both and self.genes > self.max_genes
+        return "growth.genes is above growth.max_genes" if too_many else None

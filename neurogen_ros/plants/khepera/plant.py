@@ -12,7 +12,16 @@ from neurogen_ros.compiled.lanes import allocate
 from neurogen_ros.errors import NeurogenError, Remark
 from neurogen_ros.formats.profile import FULL_SCALE
 from neurogen_ros.network.ports import BUMPER, INFRARED, WHEEL, Channel, Ports
-from neurogen_ros.options import DECODING, SIMULATION, TRAINING, Need, Options, Share, option
+from neurogen_ros.options import (
+    DECODING,
+    SIMULATION,
+    TASK_FITNESS,
+    TRAINING,
+    Need,
+    Options,
+    Share,
+    option,
+)
 from neurogen_ros.plants.arena import Arena
 from neurogen_ros.plants.base import Floats, Kernels, Measures, Robot, Scene, Shown, Start, Starts
 from neurogen_ros.plants.khepera import body, walls
@@ -44,6 +53,7 @@ class KheperaOptions(Options):
         0.0,
         "Metres from a contact within which a step is a close call.",
         TRAINING,
+        TASK_FITNESS,
         CLOSE_CALLS,
         ge=0,
         le=0.03,
@@ -69,6 +79,7 @@ class Khepera(Robot):
     KERNELS = Kernels(body.place, body.sense, body.move, body.count, body.show)
     MEASURES = body.MEASURES
     NODE = "khepera_sim"
+    NOISY = True
     DEFAULTS = {"world": "maze", "robot": "khepera1"}
     LIVE = {"khepera.stop_on_contact": "false"}
 

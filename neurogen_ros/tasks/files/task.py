@@ -22,7 +22,7 @@ from neurogen_ros.tasks.episodes import Job
 from neurogen_ros.tasks.files.definition import MAX_MEMORY, TaskCode
 from neurogen_ros.tasks.files.kernel import Earnings, StepError, kernel_for
 from neurogen_ros.tasks.files.table import FIRST_MEMORY, GOING, REWARD, Layout, Memory
-from neurogen_ros.tasks.trials import Outcomes, Schedule, Trials
+from neurogen_ros.tasks.trials import Outcomes, Purpose, Schedule, Trials
 from neurogen_ros.user_code import explaining, is_finite
 
 if TYPE_CHECKING:
@@ -133,6 +133,10 @@ class FileTask(Task[Plant]):
         rng = np.random.default_rng([*self.seed(trials), _SETUP_STREAM])
         starts["seed"] = rng.integers(2**63, size=len(own))
         return self.prepared(starts)
+
+    def is_random(self, purpose: Purpose) -> bool:
+        """``setup`` may draw numbers."""
+        return True
 
     def prepared(self, starts: Starts) -> Starts:
         """Run ``setup`` for each, in plain Python."""
