@@ -3,11 +3,14 @@
 import contextlib
 import dis
 import hashlib
+import importlib.util
 import numbers
 import os
+import random
 import sysconfig
 import traceback
 from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -58,18 +61,20 @@ def references(function: FunctionType) -> dict[str, Any]:
     return found
 
 
-def fingerprint(value: Any, known_files: Collection[str] = ()) -> str:
+def fingerprint(value: Any, known_files: Collection[str] = (), folder: str = "") -> str:
     """Return a digest of a value, and of all the user's code and data that it leads to.
 
-    Code from ``known_files`` counts by name alone, since its bytes vary with Python's version.
+    Code from ``known_files`` counts by its place, since its bytes vary with Python's version. A
+    path counts from ``folder``, so that a copy of that gives the same digest.
     """
     digest, seen = hashlib.sha256(), dict[int, Any]()
 
     def add(item: Any, depth: int) -> None:
         if item is None or isinstance(item, numbers.Number | str | bytes):
-            digest.update(repr(item).encode() + b",")
+            shown = item.removeprefix(folder) if isinstance(item, str) else item
+            digest.update(repr(shown).encode() + b",")
         elif isinstance(item, set | frozenset):
-            add(sorted(fingerprint(member, known_files) for member in item), depth + 1)
+            add(sorted(fingerprint(member, known_files, folder) for member in item), depth + 1)
         elif isinstance(item, tuple) or (id(item) not in seen and depth < _DEEPEST):
             seen[id(item)] = item  # held, so that its id is not given to another
             digest.update(f"{type(item).__name__}(".encode())
@@ -88,7 +93,8 @@ def is_finite(value: Any, limit: float = LARGEST_NUMBER) -> bool:
 
 def place_of(function: Any) -> str:
     """Return the file and line of a function, or a word for any other callable."""
-    code = getattr(function, "__code__", None)
+    function = getattr(function, "func", function)  # as of a partial
+    code = getattr(function, "__code__", None) or getattr(function.__call__, "__code__", None)
     return f"{code.co_filename}:{code.co_firstlineno}" if code else "fitness"
 
 
@@ -124,12 +130,17 @@ def _parts(value: Any, known_files: Collection[str], *, outermost: bool) -> Any:
             return value.items()
         case np.ndarray() if not value.dtype.hasobject:
             return str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).digest()
+        case os.PathLike():
+            return [os.fspath(value)]
+        case random.Random() | np.random.RandomState() if _is_shared(value):
+            return []
         case CodeType():
             return value.co_code, value.co_consts, value.co_names
         case FunctionType(__code__=code):
             if code.co_filename in known_files or is_users(code.co_filename) or outermost:
-                body = code.co_qualname if code.co_filename in known_files else code
-                return body, value.__defaults__, value.__kwdefaults__, references(value)
+                body = _span(code) if code.co_filename in known_files else (code, _imported(code))
+                defaults = value.__defaults__, value.__kwdefaults__
+                return body, defaults, references(value), vars(value)
             return value.__qualname__, vars(value).get("__wrapped__")
         case type():
             own = [
@@ -149,6 +160,36 @@ def _parts(value: Any, known_files: Collection[str], *, outermost: bool) -> Any:
         return [value.__reduce_ex__(4)]  # its state, as copying would take it
     except Exception:  # a lock, a file or the like
         return []
+
+
+def _is_shared(generator: Any) -> bool:
+    """Libraries' objects refer to these two, which each process seeds anew."""
+    draws: tuple[Any, ...] = random.random, np.random.random
+    return any(generator is draw.__self__ for draw in draws)
+
+
+def _span(code: CodeType) -> tuple[Any, ...]:
+    """Tell apart the functions of one name in a file, even on one line."""
+    places = [
+        (line, start) for line, _, start, end in code.co_positions() if line and start and end
+    ]
+    return (
+        code.co_qualname,
+        code.co_firstlineno,
+        code.co_name == "<lambda>" and min(places, default=0),
+    )
+
+
+def _imported(code: CodeType) -> list[bytes]:
+    """Return the text of the user's modules that a function imports as it runs."""
+    steps = (step for own in codes_within(code) for step in dis.get_instructions(own))
+    texts = []
+    for name in (step.argval for step in steps if step.opname == "IMPORT_NAME"):
+        with contextlib.suppress(ImportError, ValueError, OSError):
+            spec = importlib.util.find_spec(name)
+            if spec and spec.origin and is_users(spec.origin):
+                texts.append(Path(spec.origin).read_bytes())
+    return texts
 
 
 def _is_users_class(kind: type) -> bool:

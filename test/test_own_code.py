@@ -13,6 +13,7 @@ from helpers import TINY, kept, neurogen, pairs
 
 import neurogen_ros
 from neurogen_ros import NeurogenError, Problem, cli
+from neurogen_ros.tasks.files.definition import TaskCode
 from neurogen_ros.user_code import fingerprint
 
 FILES = {
@@ -74,6 +75,35 @@ def test_an_edit_is_refused_on_resuming_but_the_folders_copy_is_not(name):
         evolve(task=TASK, out="run", resume=True, generations=5)
     resumed = evolve(task="run/task/tâche une.py", out="run", resume=True, generations=5)
     assert kept(resumed.folder) == unbroken
+
+
+def test_a_choice_among_functions_of_one_name_is_never_stale(monkeypatch):
+    Path(TASK).write_text(
+        "import os\nbonus = {'a': lambda: 1, 'b': lambda: 5}[os.environ['BONUS']]\n"
+        "if os.environ['MODE'] == 'a':\n def reward(robot, _): return robot.x + bonus()\n"
+        "else:\n def reward(robot, _): return robot.x - bonus()\nMEMORY = INPUTS = 'm'"
+    )
+    rewards, digests = [], set()
+    for mode, bonus in "aa", "ab", "ba":
+        monkeypatch.setenv("MODE", mode)
+        monkeypatch.setenv("BONUS", bonus)
+        rewards.append(reward_a_step())
+        digests.add(TaskCode.read(Path(TASK)).digest)
+    assert (rewards, len(digests)) == ([1, 5, -1], 3)
+
+
+def test_the_digest_depends_neither_on_the_folder_the_encoding_nor_the_process():
+    text = (
+        "# coding: latin-1\nimport pathlib, scipy.stats  # é\n"
+        "HERE = pathlib.Path(__file__).parent\n"
+        "LAW = scipy.stats.norm(2, 1)\ndef setup(start, memory, random): return HERE, LAW\n"
+        "def reward(robot, memory): return 1"
+    )
+    Path(TASK).write_text(text, "latin-1")
+    evolve(task=TASK, out="run")
+    np.random.seed(5)
+    evolve(task="run/task/tâche une.py", out="run", resume=True, generations=4)
+    assert Path("run/task/tâche une.py").read_text("latin-1") == text
 
 
 def test_a_file_as_windows_saves_it_is_the_same_task():
@@ -178,6 +208,20 @@ def test_a_fingerprint_follows_code_closures_defaults_and_objects():
     first, second = ([*map(fingerprint, functions())] for _ in range(2))
     assert first == second
     assert len(set(first)) == len(first)
+
+
+def test_a_fingerprint_follows_attributes_and_modules_that_a_function_imports(monkeypatch):
+    def fitness(trials):
+        import gains
+
+        return gains.A * fitness.weight
+
+    monkeypatch.syspath_prepend("my work")
+    digests = set()
+    for fitness.weight, value in (1, "1"), (2, "1"), (2, "3"):
+        edit("gains.py", "1", value)
+        digests.add(fingerprint(fitness))
+    assert len(digests) == 3
 
 
 def test_a_run_with_its_own_fitness_is_never_taken_for_one_without():

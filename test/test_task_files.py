@@ -17,6 +17,7 @@ from helpers import ROOT, lively_networks, problem_for
 import neurogen_ros
 from neurogen_ros import NeurogenError, Problem
 from neurogen_ros.formats.shipped import shipped
+from neurogen_ros.settings.loading import load_settings
 from neurogen_ros.tasks.files import standard
 from neurogen_ros.tasks.trials import Trials
 
@@ -54,6 +55,33 @@ def done(robot, memory):
     if memory.path > 0.6:
         return True
 """
+ODDS_AND_ENDS = """
+import math
+PAIRS, SIDES, T = ((0, 0.5), (2, 0.25)), range(3), [1, 0.5, 2]
+zone = 1
+def fitness_old(measures): pass
+def scaled(x, *, by=2): return x * by
+
+def reward(robot, memory):
+    k = robot.step % 3
+    total = float(robot.contact) + any((k == 1, robot.left > 0)) + all([k, robot.step])
+    for index, weight in PAIRS:
+        total += weight * robot.near[index] + T[k] + T[2 ** (k % 2)] + pow(2.0, -k)
+    for side in SIDES:
+        if side == k:
+            chosen = side
+            break
+    else:
+        chosen = 9
+    total += T[max(n for n in SIDES if n <= k)] + max((v for v in T if v > 5), default=chosen)
+    total += sum((a * b for a in SIDES for b in T if a), 1)
+    total += min((v, n) for n, v in enumerate(T))[1]
+    total += math.dist((robot.x, 0), (1, 1)) + sum(v for v in (robot.x, k)) + math.log(8, 2)
+    total += len([v for v in T if v > k]) + math.cbrt(-8) + math.factorial(k)
+    total += math.acos(robot.left)
+    k **= -robot.step % 2
+    return total + scaled(k) + scaled(k, by=3) + math.exp(-k)
+"""
 
 
 def in_plain_python(names, trajectory, profile):
@@ -75,7 +103,9 @@ def in_plain_python(names, trajectory, profile):
 
 
 @pytest.mark.kernels
-@pytest.mark.parametrize("text", [shipped("task")["avoid"].read_text(), EVERYDAY], ids=len)
+@pytest.mark.parametrize(
+    "text", [shipped("task")["avoid"].read_text(), EVERYDAY, ODDS_AND_ENDS], ids=len
+)
 def test_it_gives_what_plain_python_gives(text):
     Path("mine.py").write_text(text)
     problem = problem_for("walker", task="mine.py", layered={"initial_weight": 4})
@@ -167,6 +197,9 @@ FINE = reward("return 1")
             reward("return math.sqrt(5 - robot.step)", top="import math"),
             "3: ValueError: .* step 6$",
         ),
+        (reward("return min(1, math.acos(2))", top="import math"), "3: ValueError: .* step 1$"),
+        (reward("return max(v for v in robot.near if v > 2)"), "3: ValueError: max"),
+        (reward("k = 1 - robot.step", "return 2 ** k"), "2: a whole number has a negative power"),
         (reward("return 1e999 * robot.step"), "2: reward returned inf, not a finite number"),
         (reward("if robot.step < 3:", "    return 1"), "2: reward returned None, .* step 3$"),
         (reward("return 1e38"), "2: the sum of the rewards is past the limit"),
@@ -190,14 +223,17 @@ def test_a_mistake_gets_its_file_and_line_in_words(text, message):
     assert "\n" not in str(error.value)
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_a_loop_that_takes_hours_can_be_interrupted_and_leaves_no_thread_running(workers):
-    lines = ["total = 0.0", "for _ in range(10**6 * (robot.left > 0)):"]
-    lines += [
-        "    for inner in range(10**6):",
-        "        total = (total + inner) % 7",
-        "return total",
-    ]
+HOURS = ["for _ in range(10**6 * (robot.left > 0)):", "for n in range(10**6):"]
+
+
+@pytest.mark.parametrize(
+    ("workers", "lines"),
+    [
+        (2, ["total = 0.0", HOURS[0], f" {HOURS[1]} total = (total + n) % 7", "return total"]),
+        (1, [f"return len([1 {HOURS[0][:-1]} {HOURS[1][:-1]} if (n * robot.x) % 1 > 2])"]),
+    ],
+)
+def test_a_loop_that_takes_hours_can_be_interrupted_and_leaves_no_thread_running(workers, lines):
     Path("slow.py").write_text(reward(*lines))
     problem = Problem("walker", task="slow.py", workers=workers)
     threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
@@ -207,6 +243,15 @@ def test_a_loop_that_takes_hours_can_be_interrupted_and_leaves_no_thread_running
     time.sleep(0.3)
     assert time.process_time() - used < 0.1
     assert problem.evaluate(-np.ones(18))["fitness"] == [0]
+
+
+def test_start_up_says_if_a_file_leaves_the_experiments_plant_unawares():
+    Path("mine.py").write_text(FINE)
+    remarks = [
+        load_settings(name, {"task": "mine.py"}).remarks for name in ("double_pole", "walker")
+    ]
+    assert [len(own) for own in remarks] == [1, 0]
+    assert remarks[0][0].text.startswith("mine.py sets no PLANT")
 
 
 def test_the_example_with_a_memory_learns_to_reach_its_goals():

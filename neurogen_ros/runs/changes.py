@@ -1,6 +1,7 @@
 """Tell whether an experiment is still the one that a run or a study began with."""
 
 import hashlib
+import shlex
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import Document, Model
 from neurogen_ros.formats.profile import Profile
+from neurogen_ros.formats.run_files import CHAMPION_FILE
 from neurogen_ros.formats.world import World
 from neurogen_ros.settings.parts import all_keys
 from neurogen_ros.settings.schema import WORLD_KEYS, Settings, flatten
@@ -47,7 +49,10 @@ def refuse_changes(
     before = {name: key.info.default for name, key in all_keys().items()} | {**before}
     changed = [key for key, value in now.items() if before.get(key, value) != value]
     if changed := [key for key in changed if key not in allowed]:
-        raise NeurogenError(f"resume: {path} was begun with a different {', '.join(changed)}")
+        problem = f"resume: {path} was begun with a different {', '.join(changed)}"
+        edited = {_TASK_CODE, _FITNESS_CODE}.issuperset(changed) and (path / CHAMPION_FILE).exists()
+        remedy = f"; to go on with yours, begin a new run with start_from:={shlex.quote(str(path))}"
+        raise NeurogenError(problem + remedy if edited else problem)
 
 
 def _digest(data: Any, model: type[Model]) -> str:

@@ -132,9 +132,9 @@ class _Summary(Model, extra="ignore"):
     generations: int
 
 
-def inputs_of(settings: Settings) -> dict[Path, str]:
-    """Return the text of the files that a run begins with, beside its settings."""
-    texts = {Path(START_FILE): start_text(settings.ancestry)} if settings.ancestry else {}
+def inputs_of(settings: Settings) -> dict[Path, bytes]:
+    """Return the content of the files that a run begins with, beside its settings."""
+    texts = {Path(START_FILE): start_text(settings.ancestry).encode()} if settings.ancestry else {}
     if settings.task_file:
         texts |= {TASK_FOLDER / n: text for n, text in settings.task_file.code.copies().items()}
     return texts
@@ -145,9 +145,7 @@ def check_folder(path: Path, settings: Settings) -> Checkpoint | None:
     if not (settings.resume and (path / SETTINGS_FILE).exists()):
         # A start that was cut short may have left these, but then they are the same.
         inputs = inputs_of(settings).items()
-        others = [
-            n for n, text in inputs if (path / n).exists() and read_bytes(path / n) != text.encode()
-        ]
+        others = [n for n, text in inputs if (path / n).exists() and read_bytes(path / n) != text]
         refuse_to_overwrite(path, (*RUN_FILES, STUDY_FILE, *map(str, others)))
         return None
     checkpoint = read_checkpoint(path)

@@ -24,14 +24,14 @@ class Parcel(NamedTuple):
     version: str
     experiment: dict[str, Any]
     start: str | None  # the text of start.json
-    sources: dict[str, tuple[str, str]]  # of the task file that the user typed
+    sources: dict[str, tuple[str, ...]]  # of the task file that the user typed
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
         """Pack some settings."""
         sources = settings.task_file.code.sources if settings.task_file else {}
         start = start_text(settings.ancestry) if settings.ancestry else None
-        plain = {name: (source.path, source.text) for name, source in sources.items()}
+        plain = {name: tuple(source) for name, source in sources.items()}
         return cls(VERSION, settings.stored(), start, plain)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from neurogen_ros.errors import say
 from neurogen_ros.formats.documents import json_text
-from neurogen_ros.formats.run_files import CHAMPION_FILE, CHECKPOINT_FILE, SUMMARY_FILE, TASK_FOLDER
+from neurogen_ros.formats.run_files import CHAMPION_FILE, CHECKPOINT_FILE, SUMMARY_FILE
 from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.network.batch import Batch, neuron_count
 from neurogen_ros.runs.champion import Champion
@@ -56,7 +56,7 @@ class Run:
         command = ["neurogen", "run", path]
         if launched:
             command = [*_LAUNCH, "run.launch.py", f"champion:={path}"]
-        command += _task_key(self.folder, self.champion.settings)
+        command += _task_key(self.champion.settings)
         solved = ", solved" if summary["solved"] else ""
         return (
             f"Champion: fitness {summary['fitness']:.6g}{solved}, after "
@@ -231,17 +231,17 @@ def _last_generation(evolution: Evolution) -> dict[str, float]:
     }
 
 
-def _task_key(folder: Path, settings: Settings) -> list[str]:
-    """Return what a command needs to use the folder's copy of a user's task file."""
-    is_users = settings.task_file and settings.task not in shipped("task")
-    return [f"task:={folder / TASK_FOLDER / settings.task}"] if is_users else []
+def _task_key(settings: Settings) -> list[str]:
+    """Return what a command needs for a user's task file."""
+    file = None if settings.task in shipped("task") else settings.task_file
+    return [f"task:={file.code.path}"] if file else []
 
 
 def _resume_command(path: Path, settings: Settings, launched: bool) -> str:
-    code = _task_key(path, settings)
+    code = _task_key(settings)
     if settings.own_fitness:
         task = "".join(f"task={pair.removeprefix('task:=')!r}, " for pair in code)
-        return f"evolve({task}fitness={settings.own_fitness.name}, out={str(path)!r}, resume=True)"
+        return f"evolve({task}fitness=..., out={str(path)!r}, resume=True)"
     keys = {"evaluation", "plant", "port", "baud", "between_episodes", "record", "namespace"}
     keys = {*keys, "discovery"} - settings.unused.keys()
     chosen = settings.model_dump(include=keys, exclude_defaults=True)

@@ -165,12 +165,12 @@ def _carry_out(runs: dict[Path, tuple[str, int]], study: Study, session: Setting
         with progress_bar("run", len(runs) - len(missing), len(runs)) as bar:
             for future in as_completed(futures):
                 folder, texts = futures.pop(future), future.result()
-                results = {Path(name): texts[name] for name in texts.keys() & RUN_FILES}
+                results = {Path(name): texts[name].encode() for name in texts.keys() & RUN_FILES}
                 _store(folder, inputs[runs[folder][0]] | results)
                 bar.update()
 
 
-def _store(folder: Path, files: dict[Path, str]) -> None:
+def _store(folder: Path, files: dict[Path, bytes]) -> None:
     """Make a run's folder appear whole or not at all."""
     partial = folder.with_name(f".{folder.name}.partial")
     shutil.rmtree(partial, ignore_errors=True)

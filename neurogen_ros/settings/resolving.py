@@ -1,6 +1,7 @@
 """Lay keys over each other, and validate the result as settings."""
 
 import logging
+import shlex
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 from neurogen_ros.errors import NeurogenError, Remark
 from neurogen_ros.formats.documents import Document
 from neurogen_ros.formats.run_files import SETTINGS_FILE
+from neurogen_ros.formats.shipped import user_path
 from neurogen_ros.formats.world import MAX_POINTS_IN_ALL
 from neurogen_ros.settings import parts
 from neurogen_ros.settings.layers import Layer, dotted_layer, names_code
@@ -62,7 +64,11 @@ def resolved(layers: Sequence[Layer], command: Command) -> Resolved:
 
     merged = _merged(layers, without={*remarks, *idle})
     merged.data.update(read_worlds(merged, _placing(layers)))
-    found = {"idle": idle, "unused": unused, "remarks": tuple(remarks.values())}
+    found = {
+        "idle": idle,
+        "unused": unused,
+        "remarks": (*remarks.values(), *_other_plant(layers, first)),
+    }
     settings = _validated(merged).model_copy(update=found)
     if problem := _conflict(settings):
         raise merged.fault("", problem)
@@ -84,7 +90,8 @@ def _completed(layers: Sequence[Layer]) -> list[Layer]:
         if names_code(layer) and not layer.data["task_file"]:
             name = Path(layer.data["task"]).name
             if typed.data.get("task") != name:
-                problem = f"a file may not choose code to run; type task:={layer.data['task']} too"
+                path = shlex.quote(str(user_path(layer.data["task"], Path(layer.source).parent)))
+                problem = f"a file may not choose code to run; type task:={path} too"
                 raise layer.fault("task", problem)
             layer.data.update(task=name, task_file=typed.data["task_file"])
     if typed.data.get("plant") == "hardware":
@@ -190,6 +197,17 @@ def _other_units(layers: Sequence[Layer], settings: Settings) -> dict[str, Remar
         text = f"Not using {key} {value:g}: {reason}. Give {key} to set one."
         remarks[key] = Remark(text, logging.WARNING)
     return remarks
+
+
+def _other_plant(layers: Sequence[Layer], settings: Settings) -> list[Remark]:
+    """Warn if a typed task file leaves the experiment's plant without saying so."""
+    file = layers[-1].data.get("task_file")
+    if not file or file.code.names_plant:
+        return []
+    if parts.plant_type(_draft(layers[:-1])) is parts.plant_type(settings):
+        return []
+    text = f"{settings.task} sets no PLANT, so it runs on the {file.plant}, not the experiment's"
+    return [Remark(text, logging.WARNING)]
 
 
 def _conflict(settings: Settings) -> str | None:

@@ -14,18 +14,21 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.tasks.files import rewriting
 from neurogen_ros.tasks.files.definition import TaskCode
 from neurogen_ros.tasks.files.mistakes import explained
-from neurogen_ros.tasks.files.readers import FLAT, MAX_TURNS, memory_reader, must_stop, robot_reader
-from neurogen_ros.tasks.files.standard import SUBSTITUTES
+from neurogen_ros.tasks.files.readers import FLAT, MAX_TURNS, memory_reader, robot_reader
+from neurogen_ros.tasks.files.standard import (
+    HELPERS,
+    SUBSTITUTES,
+    EndlessLoopError,
+    UnlikePythonError,
+)
 from neurogen_ros.tasks.files.table import GOING, REWARD, Layout
+from neurogen_ros.tasks.files.variables import refuse_unset_variables
 from neurogen_ros.user_code import codes_within, fingerprint, place_of, references
 
+_LONGEST_TUPLE = 1000  # numba's limit
 # As in Python: dividing by zero or indexing past an end is an error, and a list can be made.
 _AS_IN_PYTHON: dict[str, Any] = {"error_model": "python", "boundscheck": True, "_nrt": True}
 _INLINED = _AS_IN_PYTHON | {"forceinline": True, "no_cpython_wrapper": True}
-
-
-class EndlessLoopError(Exception):
-    """A loop made MAX_TURNS, or was halted. The arguments are its file and its line."""
 
 
 class CompiledStep:
@@ -40,11 +43,10 @@ class CompiledStep:
     """
 
     def __init__(self, code: TaskCode, layout: Layout) -> None:
-        self.has_loops = False
+        self._code, self.has_loops = code, False
         # Two compiled functions with one name would be taken for each other, on disk and in LLVM.
-        self._tag = fingerprint(
-            (code.digest, [(n, kind.__name__, k) for n, kind, k in layout.shown])
-        )
+        shown = [(own.name, own.kind.__name__, own.length) for own in layout.shown]
+        self._tag = fingerprint((code.digest, code.functions, shown))
         self._sources = {source.path: source for source in code.sources.values()}
         self._codes = {
             (path, plain): changed
@@ -72,13 +74,15 @@ class CompiledStep:
         [result] = self._call.overloads.values()
         self.address: int = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
 
-    def endless_loop(self, table: Any) -> NeurogenError | None:
-        """Make a step that failed again, and describe the loop that never ended, if one did."""
+    def own_failure(self, table: Any) -> NeurogenError | None:
+        """Make a step that failed again, and describe the failure if Python would not have it."""
         try:
             self._call(table.ravel())
         except EndlessLoopError as error:
             place = "{}:{}".format(*error.args)
             return NeurogenError(f"{place}: this loop has not ended after {MAX_TURNS:,} turns")
+        except UnlikePythonError as error:
+            return self._code.fault("reward", str(error))
         except Exception:  # plain Python will give it a line
             pass
         return None
@@ -97,7 +101,7 @@ class CompiledStep:
             return ModuleType(value.__name__)  # to be given the attributes that are used
         if isinstance(value, BuiltinFunctionType) and value in SUBSTITUTES:
             return dispatcher(SUBSTITUTES[value], **_INLINED)
-        return _as_tuple(value, floats=float in _kinds_in(value))
+        return _as_tuple(value)
 
     def _is_theirs(self, value: Any) -> bool:
         if not isinstance(value, FunctionType):
@@ -106,12 +110,10 @@ class CompiledStep:
 
     def _compile(self, function: FunctionType, callers: tuple[FunctionType, ...]) -> Any:
         path = function.__code__.co_filename
-        rewriting.refuse_unset_variables(self._sources[path], function.__code__)
+        refuse_unset_variables(self._sources[path], function.__code__)
         code = self._codes[path, function.__code__]
-        self.has_loops |= any(
-            rewriting.MUST_STOP in own.co_names or own.co_name == "<listcomp>"
-            for own in codes_within(code)
-        )
+        used = {name for own in codes_within(code) for name in own.co_names}
+        self.has_loops |= not used.isdisjoint(rewriting.LOOP_TESTS)
         names: dict[str, Any] = {}
         for name, value in references(function).items():
             if _is_random(value):
@@ -121,11 +123,14 @@ class CompiledStep:
             owner, _, attribute = name.rpartition(".")
             if owner:
                 setattr(names[owner], attribute, names[name])
-        names |= {rewriting.MUST_STOP: must_stop, rewriting.ENDLESS: EndlessLoopError}
+        names |= HELPERS
         names["__name__"] = __name__  # a cached function imports its module as it is loaded
         cells = tuple(CellType(names.get(name)) for name in code.co_freevars)
-        copy = FunctionType(code, names, None, function.__defaults__, cells)
-        copy.__kwdefaults__ = function.__kwdefaults__
+        # numba muddles keyword-only arguments, so they become ordinary ones.
+        count = code.co_argcount + code.co_kwonlyargcount
+        code = code.replace(co_argcount=count, co_kwonlyargcount=0)
+        given = *(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()
+        copy = FunctionType(code, names, None, tuple(map(_as_tuple, given)), cells)
         copy.__qualname__ = f"{function.__name__}_{len(self._compiled)}_{self._tag}"
         return dispatcher(copy, **_INLINED)
 
@@ -160,12 +165,7 @@ def _is_random(value: Any) -> bool:
     return value is random or value is np.random or isinstance(owner, generators)
 
 
-def _kinds_in(value: Any) -> set[type]:
-    return set().union(*map(_kinds_in, value)) if type(value) in (list, tuple) else {type(value)}
-
-
-def _as_tuple(value: Any, *, floats: bool) -> Any:
-    """Numba takes no global list, and loops only over a tuple whose numbers are of one kind."""
-    if type(value) in (list, tuple):
-        return tuple(_as_tuple(item, floats=floats) for item in value)
-    return float(value) if floats and type(value) is int else value
+def _as_tuple(value: Any) -> Any:
+    """Return a list or a range as a tuple, which numba takes as a constant."""
+    is_short_range = isinstance(value, range) and len(value) <= _LONGEST_TUPLE
+    return tuple(map(_as_tuple, value)) if type(value) in (list, tuple) or is_short_range else value

@@ -3,6 +3,7 @@
 import difflib
 import inspect
 import keyword
+import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -47,13 +48,18 @@ class TaskCode:
         self.memory, self.inputs = (self._names(n, names.get(n, ())) for n in ("MEMORY", "INPUTS"))
         if unknown := [name for name in self.inputs if name not in self.memory]:
             raise self.fault("INPUTS", f"INPUTS has {unknown[0]!r}, which is not in MEMORY")
+        self.names_plant = "PLANT" in names
         self.plant = str(names.get("PLANT", DEFAULT_PLANT))
         if self.plant not in PLANTS:
             problem = f"no plant {self.plant!r}; the nearest is {nearest(self.plant, PLANTS)}"
             raise self.fault("PLANT", problem)
         texts = sorted((name, source.text) for name, source in self.sources.items())
         defined = self.functions, self.memory, self.inputs, self.plant
-        self.digest = fingerprint((texts, defined), [own.path for own in self.sources.values()])
+        self.digest = fingerprint(
+            (texts, defined),
+            [own.path for own in self.sources.values()],
+            os.path.dirname(self.sources[TASK_MODULE].location),
+        )
 
     @classmethod
     def read(cls, path: Path) -> "TaskCode":
@@ -73,24 +79,25 @@ class TaskCode:
         """Describe a problem with one of the file's names."""
         return NeurogenError(f"{self.place(name)}: {problem}")
 
-    def copies(self) -> dict[Path, str]:
-        """Return the text of each file, by where it must lie for the task file to find it."""
+    def copies(self) -> dict[Path, bytes]:
+        """Return the content of each file, by where it must lie for the task file to find it."""
         copies = {}
         for name, source in self.sources.items():
             parts = Path(self.path).stem if name == TASK_MODULE else name.replace(".", "/")
-            copies[Path(f"{parts}/__init__.py" if source.is_package else f"{parts}.py")] = (
-                source.text
-            )
+            file = f"{parts}/__init__.py" if source.is_package else f"{parts}.py"
+            copies[Path(file)] = source.encoded()
         return copies
 
     def _refuse_misspellings(self, names: Mapping[str, Any]) -> None:
         """A name that is nearly one of ours, and that nothing uses, would be ignored."""
         text, ours = self.sources[TASK_MODULE].text, (*_ARGUMENTS, *_CONSTANTS)
-        unset = {name.lower(): name for name in ours if name not in names}
         for name in names.keys() - ours:
-            meant = difflib.get_close_matches(name.lower(), unset, n=1, cutoff=0.72)
+            alike = _ARGUMENTS if callable(names[name]) else _CONSTANTS
+            unset = {own.lower(): own for own in alike if own not in names}
+            meant = difflib.get_close_matches(name.lower(), unset, n=1, cutoff=0.75)
             unused = len(re.findall(rf"(?<![.\w]){name}\b(?!\.)", text)) == 1
-            if meant and unused and self.place(name) != self.path:
+            parked = re.match(rf"({'|'.join(ours)})[_\d]", name)  # as is fitness_old
+            if meant and unused and not parked and self.place(name) != self.path:
                 raise self.fault(name, f"nothing uses {name}; did you mean {unset[meant[0]]}?")
 
     def _function(self, name: str, value: Any) -> Callable[..., Any]:

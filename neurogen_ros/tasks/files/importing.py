@@ -8,9 +8,11 @@ import contextlib
 import importlib
 import importlib.abc
 import importlib.util
+import io
 import os
 import sys
 import threading
+import tokenize
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -30,8 +32,16 @@ _IMPORTING = threading.Lock()
 class Source(NamedTuple):
     """The text of a module, and the file that it was read from."""
 
-    path: str
+    path: str  # as messages give it
+    location: str  # the same, absolute: its ``__file__``
     text: str
+
+    def encoded(self) -> bytes:
+        """Return the text in the encoding that it declares."""
+        encoding, _ = tokenize.detect_encoding(
+            io.BytesIO(self.text.encode("ascii", "replace")).readline
+        )
+        return self.text.encode(encoding)
 
     @property
     def is_package(self) -> bool:
@@ -47,7 +57,7 @@ def read_source(path: Path) -> Source:
         text = "\0"
     if "\0" in text:
         raise NeurogenError(f"{path}: not UTF-8 text")
-    return Source(str(path), text)
+    return Source(str(path), str(path.resolve()), text)
 
 
 def run_task_file(given: Mapping[str, Source]) -> tuple[ModuleType, dict[str, Source]]:
@@ -57,7 +67,11 @@ def run_task_file(given: Mapping[str, Source]) -> tuple[ModuleType, dict[str, So
         given: By module name: the task file's source, and any others to take in place of files.
     """
     importer, path = _Importer(given), given[TASK_MODULE].path
-    with _IMPORTING, _as_a_new_script(Path(path).resolve().parent, importer), explaining(path):
+    with (
+        _IMPORTING,
+        _as_a_new_script(Path(given[TASK_MODULE].location).parent, importer),
+        explaining(path),
+    ):
         module = importlib.import_module(TASK_MODULE)
         for source in importer.used.values():
             _refuse_late_imports(source, importer)
@@ -84,8 +98,8 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
             if not is_users(found.origin):
                 return None
             source = read_source(Path(found.origin))
-        folders = [os.path.dirname(source.path)] if source.is_package else None
-        spec = ModuleSpec(name, self, origin=source.path, loader_state=source)
+        folders = [os.path.dirname(source.location)] if source.is_package else None
+        spec = ModuleSpec(name, self, origin=source.location, loader_state=source)
         spec.has_location, spec.submodule_search_locations = True, folders
         return spec
 

@@ -11,7 +11,7 @@ from neurogen_ros.tasks.files.definition import TaskCode
 from neurogen_ros.tasks.files.table import Layout, no_memory
 from neurogen_ros.user_code import codes_within
 
-_ALLOWED = "reward and done may use numbers, tuples, if, loops, math and your own functions"
+_ALLOWED = "docs/tasks.md lists what reward and done may use"
 _PLACE = re.compile(r'File "(.+?)", line (\d+)|(?: at | from )(.+?\.py) \((\d+)\)')
 
 

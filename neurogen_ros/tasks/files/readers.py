@@ -1,10 +1,11 @@
-"""What compiled task files call: readers of the table, and the test that ends a loop."""
+"""What compiled task files call: readers of the table, the test that ends a loop, and casts."""
 
 from typing import Any
 
 import llvmlite.binding
 from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic
 
 from neurogen_ros.compiled.lanes import WIDTH
@@ -71,4 +72,23 @@ def _stop_test(_: Any, turns: types.Integer) -> Any:
     return types.boolean(types.int64), emit
 
 
-must_stop = intrinsic(_stop_test)
+def _of_one_kind(typing: Any, value: types.Type) -> Any:
+    """Give the items of a tuple one type, if they can have one. Anything else stays as it is."""
+    result = value
+    if isinstance(value, types.Tuple) and len(value):
+        common = typing.unify_types(*map(types.unliteral, value))
+        result = types.UniTuple(common, len(value)) if common else value
+
+    def emit(context: Any, builder: ir.IRBuilder, _: Any, values: list[ir.Value]) -> ir.Value:
+        cast = context.cast(builder, values[0], value, result)
+        return impl_ret_borrowed(context, builder, result, cast)
+
+    return result(value), emit
+
+
+def _wholeness(_: Any, value: types.Type) -> Any:
+    whole = isinstance(value, types.Integer | types.Boolean)
+    return types.boolean(value), lambda context, *_: context.get_constant(types.boolean, whole)
+
+
+must_stop, uniform, is_whole = map(intrinsic, (_stop_test, _of_one_kind, _wholeness))

@@ -210,8 +210,8 @@ class FileTask(Task[Plant]):
     def _failure(self, table: Floats) -> NeurogenError:
         """Make the step that failed again, in plain Python, whose errors have a line."""
         code, layout = self._file.code, self._layout
-        if endless := self._step.endless_loop(table.copy()):
-            return endless
+        if failure := self._step.own_failure(table.copy()):
+            return failure
         for lane in range(WIDTH):
             if not table[GOING, lane]:
                 continue

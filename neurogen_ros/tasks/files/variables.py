@@ -1,0 +1,56 @@
+"""Find a variable that may be read before it is set, which numba would take for 0."""
+
+import ast
+from types import CodeType
+
+from neurogen_ros.errors import NeurogenError
+from neurogen_ros.tasks.files.importing import Source
+
+
+def refuse_unset_variables(source: Source, code: CodeType) -> None:
+    """Raise a NeurogenError for the first in a function, taking each loop to run at least once."""
+    local = {*code.co_varnames, *code.co_cellvars}
+
+    def after(node: ast.AST, known: set[str]) -> set[str]:
+        stored = _stored(node)
+        unset = local - known - (set() if isinstance(node, ast.AugAssign) else stored)
+        if used := [n for n in ast.walk(node) if isinstance(n, ast.Name) and n.id in unset]:
+            problem = f"{used[0].id} is not always set by now; give it a value first"
+            raise NeurogenError(f"{source.path}:{used[0].lineno}: {problem}")
+        return known | stored
+
+    def through(statements: list[ast.stmt], known: set[str]) -> set[str]:
+        for statement in statements:
+            match statement:
+                case ast.If(test, body, otherwise):
+                    known = after(test, known)
+                    known = through(body, known) & through(otherwise, known)
+                case ast.While(ast.Constant(), body):
+                    known = through(body, known) | _stored(statement)
+                case ast.While(test, body, otherwise):
+                    known = through(otherwise, through(body, after(test, known)))
+                case ast.For(target, values, body, otherwise):
+                    known = through(otherwise, through(body, after(target, after(values, known))))
+                case ast.Return() | ast.Raise() | ast.Break() | ast.Continue():
+                    return after(statement, known) | local
+                case ast.FunctionDef(name):
+                    known = known | {name}
+                case ast.Import(aliases) | ast.ImportFrom(names=aliases):
+                    known = known | {alias.asname or alias.name for alias in aliases}
+                case _:
+                    known = after(statement, known)
+        return known
+
+    arguments = set(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    for node in ast.walk(ast.parse(source.text)):
+        if isinstance(node, ast.FunctionDef):
+            first_line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
+            if (node.name, first_line) == (code.co_name, code.co_firstlineno):
+                starred = {own.arg for own in (node.args.vararg, node.args.kwarg) if own}
+                through(node.body, arguments | starred)
+
+
+def _stored(node: ast.AST) -> set[str]:
+    names = [own for own in ast.walk(node) if isinstance(own, ast.Name)]
+    captured = {own.name for own in ast.walk(node) if isinstance(own, ast.MatchAs) and own.name}
+    return captured | {name.id for name in names if isinstance(name.ctx, ast.Store)}
