@@ -219,7 +219,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(spawn):
         (lambda c: c["settings"].update(plant="hardware"), "plant: a file may not choose this"),
         (lambda c: c["settings"].update(record=True), "record: a champion may not choose this"),
         (lambda c: c["settings"].update(task="os.system"), "task: should be 'maze'"),
-        (lambda c: c["settings"].update(task="balancing"), "does not fit the cart-pole"),
+        (lambda c: c.update(settings={"task": "balancing"}), "does not fit the cart-pole"),
         (lambda c: c["network"]["links"][0].update(to=99), "link 0 names a neuron"),
         (
             lambda c: c["network"]["links"][1].update(weight=float("nan")),

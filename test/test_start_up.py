@@ -32,7 +32,7 @@ def test_the_first_start_compiles_and_so_does_one_with_a_damaged_or_full_cache(s
     expected, said = score()
     assert "Compiling" in said
     cut_short("*_prune*.nbi")
-    cut_short("*_digest*.nbc")
+    cut_short("*step.load*.nbc")
     balanced, said = score(preexec_fn=cap_files)
     assert balanced == expected
     assert said.count(f"Cannot write to {tmp_path}/cache/") == 1
