@@ -4,6 +4,7 @@ A key needs some conditions to hold. The parts in use and the command each provi
 whose needs are not all provided is neither accepted, shown nor stored.
 """
 
+import functools
 from collections.abc import Container, Set
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
@@ -73,6 +74,7 @@ class Options(Model):
         return f"{cls.SECTION}.{name}" if cls.SECTION else name
 
     @classmethod
+    @functools.cache
     def declared(cls) -> dict[str, Key]:
         """Return the keys, which are the fields that have a description."""
         return {
