@@ -50,8 +50,8 @@ def evolve(**keys):
 def test_no_edit_runs_stale_code_even_of_a_module_that_was_imported_before(monkeypatch):
     monkeypatch.syspath_prepend("my work")
     imported = __import__("gains")
-    monkeypatch.delitem(sys.modules, "gains")
-    monkeypatch.setitem(sys.modules, "gains", imported)
+    del sys.modules["gains"]
+    monkeypatch.setitem(sys.modules, "gains", imported)  # so that it is gone after the test
     rewards = [reward_a_step()]
     for change in (
         ("gains.py", "A = 1", "A = 5"),
