@@ -129,11 +129,7 @@ def _checked(layer: Layer, also_known: Iterable[str] = ()) -> Layer:
             raise layer.fault(key, f"this is a section, with keys such as {nearest(key, keys)}")
         elif not (key in keys or key in also_known or key.startswith("start.")):
             raise layer.fault(key, unknown_key(key, keys))
-    network = str(layer.data.get("network"))
-    spelt = layer.over(WALKER_NETWORKS.get(network, {}))
-    # With another encoding, asking for hidden neurons is a mistake, but asking for none is not.
-    asked = {"layered.hidden"} if network == "hidden" else set()
-    return dataclasses.replace(spelt, implied=spelt.implied - asked)
+    return layer.over(WALKER_NETWORKS.get(str(layer.data.get("network")), {}))
 
 
 def _with_choices(layer: Layer) -> Layer:

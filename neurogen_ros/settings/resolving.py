@@ -12,7 +12,7 @@ from neurogen_ros.formats.run_files import SETTINGS_FILE
 from neurogen_ros.formats.shipped import user_path
 from neurogen_ros.formats.world import MAX_POINTS_IN_ALL
 from neurogen_ros.settings import parts
-from neurogen_ros.settings.layers import Layer, dotted_layer, names_code
+from neurogen_ros.settings.layers import WALKER_NETWORKS, Layer, dotted_layer, names_code
 from neurogen_ros.settings.relevance import Command, idle_keys, may_apply
 from neurogen_ros.settings.schema import PLANS, SESSION_KEYS, WORLD_KEYS, Settings, nested
 from neurogen_ros.settings.world_lists import read_worlds
@@ -161,17 +161,27 @@ def _refusals(
     }
     for number, layer in enumerate(layers, 1):
         for_one = number == len(layers) or (command == "study" and number > 1)
-        reasons = unused if for_one else idle | never
+        reasons = _with_shorthand(layer, unused if for_one else idle | never)
         written = (k for k, v in layer.data.items() if k not in layer.implied and v is not None)
         suspects = [key for key in map(_whole, written) if key in reasons]
         if suspects and number < len(layers):
             own = idle_keys(_draft(layers[:number]), command if for_one else None) | never
-            suspects = [key for key in suspects if key in own]
+            suspects = [key for key in suspects if key in _with_shorthand(layer, own)]
         for key in suspects:
-            spelt = key == "layered.hidden" and layer.data.get("network") == "hidden"
-            fault = layer.fault("network" if spelt else key, f"has no effect: {reasons[key]}")
-            refusals[number - 1, key] = fault
+            refusals[number - 1, key] = layer.fault(key, f"has no effect: {reasons[key]}")
     return refusals
+
+
+def _with_shorthand(layer: Layer, reasons: dict[str, str]) -> dict[str, str]:
+    """Add a reason for a layer's ``network``, if it cannot give the network that it names."""
+    name = layer.data.get("network")
+    if name not in WALKER_NETWORKS or "network" in reasons:
+        return reasons
+    if name != "clocks" and "layered.hidden" in reasons:  # any encoding can have clocks
+        return reasons | {"network": reasons["layered.hidden"]}
+    if all(key in reasons or key not in layer.implied for key in WALKER_NETWORKS[name]):
+        return reasons | {"network": "what it stands for is given too"}
+    return reasons
 
 
 def _other_units(layers: Sequence[Layer], settings: Settings) -> dict[str, Remark]:
