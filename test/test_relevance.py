@@ -57,6 +57,9 @@ ROBOT = "plant:=hardware port:=x"
         ("evolve walker layered.shortcuts:=true", "layered.hidden is 0"),
         ("evolve walker sweeps:=2", "one update does all"),
         ("evolve walker task:=avoid exploration.cell:=1", "only task:=exploration uses it"),
+        ("evolve maze starts:=random start:=[0.1,0.1]", "drawn at random; .* give inside"),
+        ("evolve maze start:=[0.1,0.1] inside:=[0.1,0.1]", "start already chooses"),
+        ("score maze starts:=random start:=[0.1,0.1]", "drawn at random"),
         ("evolve walker duration:=3", "only run"),
         ("evolve walker namespace:=a", "starts no node"),
         ("evolve walker baud:=38400", "add plant:=hardware"),
@@ -94,6 +97,11 @@ def test_python_refuses_them_too():
         neurogen_ros.evolve("walker", duration=3)
     with pytest.raises(NeurogenError, match=r"^exploration\.fitness: .* your own function"):
         neurogen_ros.evolve("walker", fitness=len, exploration={"fitness": "coverage"})
+
+
+def test_a_files_start_still_chooses_the_space_of_random_starts():
+    Path("a.yaml").write_text("world: rooms\nstart: [0.2, 0.2]")
+    assert load_settings("a.yaml", {"starts": "random"}).world[0].start.x == 0.2
 
 
 def test_learning_reaches_a_champions_links():

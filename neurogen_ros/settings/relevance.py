@@ -23,11 +23,13 @@ from neurogen_ros.options import (
 from neurogen_ros.settings import parts
 from neurogen_ros.settings.schema import (
     CORES,
+    FIXED_STARTS,
     FOLDER,
     FREE_RUNNING,
     HARDWARE,
     LIVE,
     LONE_NODE,
+    NO_START,
     NODES,
     STUDY,
     WATCHED,
@@ -51,7 +53,8 @@ _ALWAYS: dict[Command, set[Need]] = {
     "champion_node": _AS_NODE,
 }
 _OF_ANY_COMMAND = set().union(*_ALWAYS.values(), [SIMULATION, HARDWARE])
-_KEPT = _OF_ANY_COMMAND | {TASK_FITNESS, FRESHNESS}  # no key goes unstored for want of these
+# No key is set aside for want of these.
+_KEPT = _OF_ANY_COMMAND | {TASK_FITNESS, FRESHNESS, FIXED_STARTS}
 
 
 def idle_keys(settings: Settings, command: Command | None = None) -> dict[str, str]:
@@ -87,10 +90,13 @@ def _of_experiment(settings: Settings) -> set[Need]:
     task = parts.make_task(settings)
     encoding = parts.make_encoding(settings, task)
     in_use: list[Part] = [task, task.plant, encoding, parts.make_search(settings, encoding)]
+    fixed = [plan.fixed for plan in task.schedule.plans.values()]
     holds = {
         TASK_FITNESS: settings.own_fitness is None,
         TARGET: settings.target is not None,
-        RANDOM_STARTS: not all(plan.fixed for plan in task.schedule.plans.values()),
+        RANDOM_STARTS: not all(fixed),
+        FIXED_STARTS: any(fixed) or settings.on_hardware,
+        NO_START: settings.start is None,
         CHANCE: task.is_random("held_out"),
         FRESHNESS: task.is_random("training"),
         RANDOM_GENOMES: settings.ancestry is None,

@@ -51,6 +51,8 @@ LONE_NODE = Need("only a node that is started on its own can use this")
 STUDY = Need("only study can use this")
 FOLDER = Need("nothing is written here; with score or run, add record:=true")
 CORES = Need("no batch is run on this machine's cores")
+FIXED_STARTS = Need("every start is drawn at random; to choose a space for them, give inside")
+NO_START = Need("start already chooses the space")
 
 Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
 Steps = Annotated[int, Field(ge=1, le=MAX_STEPS)]
@@ -224,8 +226,12 @@ class Settings(Experiment):
     start_from: str | None = option(
         None, "A run folder or a champion, whose genomes the search begins from.", SEARCHING
     )
-    start: Start | None = option(None, str(Placing.model_fields["start"].description), ROBOT)
-    inside: Point | None = option(None, str(Placing.model_fields["inside"].description), ROBOT)
+    start: Start | None = option(
+        None, str(Placing.model_fields["start"].description), ROBOT, FIXED_STARTS
+    )
+    inside: Point | None = option(
+        None, str(Placing.model_fields["inside"].description), ROBOT, NO_START
+    )
     network: Literal["perceptron", "clocks", "hidden"] | None = option(
         None, "Shorthand for Walker's networks: sets `clocks` and `layered.hidden`.", DECODING
     )
