@@ -77,6 +77,7 @@ ROBOT = "plant:=hardware port:=x"
         ("score maze evaluation:=service speed:=1", "no episode runs over topics"),
         ("score explore learning.rate:=0", "no link is plastic"),
         ("run maze growth.mutation:=0.5", "network is already made"),
+        ("run hebbian controller:=false learning.rate:=0", "no controller runs"),
         ("run maze steps:=5", "for duration seconds"),
         ("run maze maze.fitness:=distance", "scores none"),
         ("study walker growth.steps:=5", "only encoding:=grown uses it"),

@@ -89,6 +89,8 @@ def load_champion(
         raise NeurogenError(f"{min(learning)}: has no effect: {PLASTIC_LINKS.reason}")
     network = _learning_by(network, {key.partition(".")[2]: v for key, v in learning.items()})
     settings = champion_settings(layer, keys, command)
+    if learning and not settings.controller:
+        raise NeurogenError(f"{min(learning)}: has no effect: no controller runs the network")
     try:
         return Champion(settings, genome, network)
     except NeurogenError as error:
