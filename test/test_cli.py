@@ -37,6 +37,8 @@ def test_evolve_prints_a_command_for_its_champion_and_score_one_json_object():
         ("evolve duration:=3", "duration: has no effect: only run"),
         ("evolve scheduler:=tcp://127.0.0.1:1", "scheduler: has no effect: only study"),
         ("evolve world:=/dev/zero", "/dev/zero: not a file"),
+        ("evolve plant:=hardware", "port: the hardware needs one"),
+        ("run plant:=hardware port:=x baud:=57600", "a Khepera I goes up to 38400"),
         ("evolve plant:=hardware port:=nowhere", "port: there is no nowhere"),
         ("evolve evaluation:=topics enable_stamped_cmd_vel:=false", "lockstep needs"),
         ("run missing.json", "no champion or file named 'missing.json'"),

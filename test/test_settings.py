@@ -158,11 +158,9 @@ def test_typed_keys_win_and_are_parsed_by_the_schema():
 @pytest.mark.parametrize(
     ("typed", "message"),
     [
-        ({"plant": "hardware"}, "port: the hardware needs one"),
         ({"port": "/dev/ttyUSB0"}, "add plant:=hardware"),
         ({"plant": "hardware", "port": "x", "evaluation": "local"}, "runs by topics, not local"),
         ({"plant": "hardware", "port": "x", "task": "balancing"}, "cannot do balancing"),
-        ({"plant": "hardware", "port": "x", "baud": 57600}, "a Khepera I goes up to 38400"),
         ({"resume": "true"}, "say which run"),
         ({"namespace": "my robot"}, "^namespace: "),
         ({"growth": "3"}, "^growth: "),

@@ -27,14 +27,18 @@ _NUMBERS = re.compile(rb"([a-z])((?:,(?:0|-?[1-9][0-9]{0,9}))*)\r\n")
 
 def check_profile(profile: Profile) -> None:
     """Raise a NeurogenError if a profile is of a robot that cannot speak this protocol."""
-    if (len(profile.sensors), profile.speed_unit) != (
-        SENSORS,
-        SPEED_UNIT,
-    ) or profile.period > LONGEST_PERIOD:
+    alike = len(profile.sensors) == SENSORS and profile.speed_unit == SPEED_UNIT
+    if not alike or profile.period > LONGEST_PERIOD:
         raise NeurogenError(
             f"robot: a serial Khepera has {SENSORS} sensors, a speed_unit of {SPEED_UNIT} "
             f"and a period of at most {LONGEST_PERIOD}"
         )
+
+
+def check_baud(profile: Profile, baud: int) -> None:
+    """Raise a NeurogenError if a model's port is not so fast."""
+    if profile.model == "khepera1" and baud > 38400:
+        raise NeurogenError("baud: a Khepera I goes up to 38400; for a II, add robot:=khepera2")
 
 
 def request(letter: str, *arguments: int) -> bytes:

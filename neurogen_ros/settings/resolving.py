@@ -237,13 +237,9 @@ def _conflict(settings: Settings) -> str | None:
         return "rviz: the layout shows only a robot in a world"
     if not settings.on_hardware:
         return None
-    if not settings.robot:
-        return f"plant: the hardware is a Khepera, which cannot do {settings.task}"
-    if not settings.port:
-        return "port: the hardware needs one, such as port:=/dev/ttyUSB0"
+    robot = parts.make_task(settings).plant.robot
+    if robot is None:
+        return f"plant: the hardware is a robot on wheels, which cannot do {settings.task}"
     if settings.evaluation != "topics":
         return f"evaluation: the hardware runs by topics, not {settings.evaluation}"
-    if settings.robot.model == "khepera1" and settings.baud > 38400:
-        return "baud: a Khepera I goes up to 38400; for a II, add robot:=khepera2"
-    robot = parts.make_task(settings).plant.robot
-    return robot.beyond_hardware() if robot else None
+    return robot.beyond_hardware()

@@ -48,10 +48,11 @@ class Bridge(PlantNode):
         """It needs a back end."""
         if not settings.on_hardware:
             raise NeurogenError("the bridge needs plant:=hardware and port:=DEVICE")
+        BACK_ENDS[settings.plant].check(settings)
 
     def run(self) -> None:
         """Connect, serve, and stop the robot however that ends."""
-        self._back_end = BACK_ENDS[self.settings.plant](self.settings, self._robot)
+        self._back_end = BACK_ENDS[self.settings.plant].connect(self.settings, self._robot)
         with contextlib.closing(self._back_end):
             self.serve("continue", Empty, self._continue)
             super().run()

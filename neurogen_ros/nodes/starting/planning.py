@@ -1,7 +1,6 @@
 """Check a command, and decide which nodes it needs."""
 
 import importlib.util
-import os
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Literal
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.shipped import share
-from neurogen_ros.hardware.protocol import check_profile
+from neurogen_ros.hardware.back_ends import BACK_ENDS
 from neurogen_ros.nodes.starting.discovery import discovery_environment
 from neurogen_ros.nodes.starting.graph import PACKAGE, Graph, Process, claim_namespace
 from neurogen_ros.runs.champion import DEFAULT_CHAMPION, load_champion
@@ -69,10 +68,8 @@ def _check(command: GraphCommand, settings: Settings) -> None:
             raise NeurogenError(f"controller: only run can do without one, not {command}")
         if not (settings.on_hardware or settings.enable_stamped_cmd_vel):
             raise NeurogenError("enable_stamped_cmd_vel: lockstep needs the commands' stamps")
-    if settings.port and settings.robot:
-        check_profile(settings.robot)
-        if "://" not in settings.port and not os.path.exists(settings.port):
-            raise NeurogenError(f"port: there is no {settings.port}")
+    if settings.on_hardware:
+        BACK_ENDS[settings.plant].check(settings)
     if command == "evolve":
         checked_evolution(settings)
     elif command == "score":
