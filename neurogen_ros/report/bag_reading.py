@@ -46,8 +46,11 @@ class BagReader:
         store = get_typestore(Stores.ROS2_JAZZY)
         for topic, type_name, data in self._raw_messages(wanted):
             try:
-                message = store.deserialize_cdr(data, type_name)
-            except (SerdeError, struct.error, UnicodeError, AssertionError):
+                # deserialize_cdr would refuse the spare bytes that rclpy leaves for an empty array.
+                kind = store.get_msgdef(type_name)
+                read = {b"\0\0": kind.deserialize_cdr_be, b"\0\1": kind.deserialize_cdr_le}
+                message, _ = read[bytes(data[:2])](data[4:], 0, kind.cls, store)
+            except (SerdeError, struct.error, ValueError, LookupError, AssertionError):
                 problem = f"a message on {topic} is not a valid {type_name}"
                 raise NeurogenError(f"{self._source}: {problem}") from None
             yield topic, type_name, message
