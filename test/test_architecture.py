@@ -95,9 +95,10 @@ def test_only_a_plants_own_tasks_and_drivers_name_it():
         if re.search(r"plants\.(khepera|cartpole)", path.read_text()) and layer_of(path) != "plants"
     }
     tasks = ("driving", "maze", "exploration", "balancing", "double_pole")
-    assert {name for name in naming if not name.startswith("hardware/")} == {
+    assert naming == {
         *(f"tasks/{task}.py" for task in tasks),
-        "report/bag_page.py",  # for the names of the joints in a bag, which has no settings
+        "hardware/firmware.py",
+        "hardware/calibration.py",
     }
 
 

@@ -9,7 +9,7 @@ from rosbags.typesys import Stores, get_typestore
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes.messages import topics
-from neurogen_ros.report import write_report
+from neurogen_ros.report import bag_page, write_report
 
 STORE = get_typestore(Stores.ROS2_JAZZY)
 WHOLE = "<td>50</td><td>4.9</td>"  # samples and seconds
@@ -78,3 +78,31 @@ def test_a_file_that_is_no_ros_2_bag_is_refused(name, message):
     Path(name).write_text("#ROSBAG V2.0\n")
     with pytest.raises(NeurogenError, match=message):
         write_report(Path(name))
+
+
+@pytest.mark.parametrize("names", [["x", "theta"], ["x", "theta", "theta2"]])
+def test_each_joint_of_a_plant_gets_a_trace(names, monkeypatch):
+    with Writer("poles", version=8) as writer:
+        joints = writer.add_connection(
+            "/joint_states", "sensor_msgs/msg/JointState", typestore=STORE
+        )
+        for step in range(3):
+            message = topics.JOINT_STATES.type(name=names, position=[step / 10] * len(names))
+            message.header.stamp = topics.stamp_of(step * 10**8)
+            writer.write(joints, step, serialize_message(message))
+    monkeypatch.setattr(bag_page, "picture", lambda figure: figure)
+    [section] = bag_page.bag_page(Path("poles")).sections
+    traces = [panel.lines[0].get_ydata() for panel in section.pictures[0].axes]
+    assert [trace[-1] for trace in traces] == pytest.approx(
+        [0.2, 11.459, 11.459][: len(names)], 1e-4
+    )
+
+
+@pytest.mark.parametrize("data", [b"", b"text", b"\0\1\0\0" + b"\xff" * 40])
+def test_a_message_that_is_not_of_its_type_is_named(data):
+    with Writer("junk", version=8) as writer:
+        writer.write(
+            writer.add_connection("/odom", "nav_msgs/msg/Odometry", typestore=STORE), 0, data
+        )
+    with pytest.raises(NeurogenError, match="a message on /odom is not a valid"):
+        write_report(Path("junk"))

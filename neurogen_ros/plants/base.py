@@ -11,7 +11,7 @@ from neurogen_ros.compiled.lanes import Lanes, Rows
 from neurogen_ros.errors import Remark
 from neurogen_ros.formats.profile import Profile
 from neurogen_ros.formats.world import World
-from neurogen_ros.network.ports import Ports
+from neurogen_ros.network.ports import Channel, Ports
 from neurogen_ros.options import Need, Part
 from neurogen_ros.plants.arena import Arena
 from neurogen_ros.plants.kinematics import Pose
@@ -83,6 +83,7 @@ class Plant(Part, ABC):
     Attributes:
         MEASURES: What ``KERNELS.measure`` keeps of an episode. A task's own come after them.
         NODE: The executable that simulates it.
+        JOINTS: Those of its ``joint_states``, by whose names a bag's report knows them.
         NOISY: Whether its trials differ even from one start.
         DEFAULTS: Keys that hold where an experiment is silent.
         LIVE: Keys that hold for ``run``, unless others are typed.
@@ -93,6 +94,7 @@ class Plant(Part, ABC):
     KERNELS: ClassVar[Kernels]
     MEASURES: ClassVar[tuple[str, ...]] = COMMON_MEASURES
     NODE: ClassVar = "plant_sim"
+    JOINTS: ClassVar[tuple[Channel, ...]] = ()
     NOISY: ClassVar = False
     DEFAULTS: ClassVar[Mapping[str, str]] = {}
     LIVE: ClassVar[Mapping[str, str]] = {}

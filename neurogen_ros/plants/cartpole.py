@@ -52,7 +52,7 @@ LONG_POLE, SHORT_POLE = (0.1, 0.5), (0.01, 0.05)  # mass in kg, half-length in m
 CART_FRICTION, HINGE_FRICTION = 0.0005, 2e-6  # with two poles only
 TWO_POLE_PERIOD = 0.02  # s
 
-SENSORS = (
+_JOINTS = (
     Channel("x", "position", -TRACK, TRACK, title="Cart, m"),
     Channel("theta", ANGLE, -MAX_ANGLE, MAX_ANGLE, title="Pole, degrees"),
     Channel("theta2", ANGLE, -MAX_ANGLE, MAX_ANGLE, title="Short pole, degrees"),
@@ -210,9 +210,9 @@ class CartPole(Plant):
     KERNELS = Kernels(place, sense, move_one_pole, count, show)
     MEASURES = (*COMMON_MEASURES, "x")
     NODE = "cartpole_sim"
+    JOINTS = _JOINTS[:2]
 
     NAME: ClassVar = "cart-pole"
-    POLES: ClassVar = 1
     FIXED_STARTS: ClassVar[tuple[Tilt, ...]] = (
         (2.0, 0.0, 1.8, 0.0),
         (0.0, 0.0, 18.0, 0.0),
@@ -225,13 +225,13 @@ class CartPole(Plant):
 
     def __init__(self, scene: Scene, options: CartOptions) -> None:
         self.period = options.period if isinstance(options, OnePoleOptions) else TWO_POLE_PERIOD
-        self._spread, self._names = options.spread, STATE[: 2 + 2 * self.POLES]
-        self.ports = Ports(self.NAME, SENSORS[: 1 + self.POLES], (_MOTOR,))
+        self._spread, self._names = options.spread, STATE[: 2 * len(self.JOINTS)]
+        self.ports = Ports(self.NAME, self.JOINTS, (_MOTOR,))
         self.view = tuple(map(Shown, (_MOTOR.name, *self._names)))
 
     def block(self) -> Carts:
         """Allocate a block."""
-        joints = 1 + self.POLES
+        joints = len(self.JOINTS)
         return Carts(allocate(len(STATE)), allocate(joints), allocate(1), self.period, joints)
 
     def starts(
@@ -272,8 +272,8 @@ class CartWithTwoPoles(CartPole):
 
     OPTIONS = (CartOptions,)
     KERNELS = CartPole.KERNELS._replace(move=move_two_poles)
+    JOINTS = _JOINTS
 
     NAME = "cart with two poles"
-    POLES = 2
     FIXED_STARTS = ((0.0, 0.0, 4.0, 0.0),)
     RANGES = (2.16, 1.35, 3.6, 8.6)

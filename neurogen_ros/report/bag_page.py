@@ -12,7 +12,8 @@ import numpy as np
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.episodes import read_mark
-from neurogen_ros.plants.cartpole import SENSORS
+from neurogen_ros.network.ports import Channel
+from neurogen_ros.plants import PLANTS
 from neurogen_ros.report.bag_reading import BagReader
 from neurogen_ros.report.page import Page, Section, picture, table
 from neurogen_ros.report.trajectories import Path, paths_picture, traces_picture
@@ -26,7 +27,6 @@ _WANTED = {
     "episode": "std_msgs/msg/String",
 }
 _ODOMETRY = "nav_msgs/msg/Odometry"  # under any name
-_JOINTS = SENSORS[:2]  # the only ones that are drawn
 
 Samples = list[tuple[float, ...]]  # each is a stamp, then values
 
@@ -36,7 +36,7 @@ class _Robot:
     """What a bag holds of one namespace."""
 
     poses: Samples = field(default_factory=list)
-    poles: Samples = field(default_factory=list)
+    joints: dict[tuple[Channel, ...], Samples] = field(default_factory=lambda: defaultdict(list))
     odometry: dict[str, Samples] = field(default_factory=lambda: defaultdict(list))  # by topic
     starts: list[tuple[int, str]] = field(default_factory=list)  # (stamp, label)
     worlds: list[tuple[int, Any]] = field(default_factory=list)  # (stamp, walls)
@@ -44,7 +44,7 @@ class _Robot:
 
 
 def bag_page(source: FilePath) -> Page:
-    """Draw the true pose where the bag has it, or else odometry, or else a cart-pole's joints."""
+    """Draw the true pose where the bag has it, or else odometry, or else a plant's joints."""
     if (source / "bag").is_dir():
         source = source / "bag"
     bag, robots = BagReader(source), defaultdict[str, _Robot](_Robot)
@@ -56,7 +56,7 @@ def bag_page(source: FilePath) -> Page:
             _keep(robots[namespace], name, message)
     sections = [part for name, robot in robots.items() for part in _sections(name or "/", robot)]
     if not sections:
-        nothing = "the bag has no pose, odometry or cart-pole joints to draw"
+        nothing = "the bag has no pose, odometry or known joints to draw"
         raise NeurogenError(f"{source}: {next(iter(bag.damage), nothing)}")
     if bag.damage:
         warning = f"{'; '.join(bag.damage)}. Only what could be read is drawn."
@@ -85,11 +85,10 @@ def _keep(robot: _Robot, name: str, message: Any) -> None:
                 (_stamp(marker.header), list(zip(ends[::2], ends[1::2], strict=False)))
             )
     elif name == "joint_states":
-        if (
-            list(message.name[:2]) == [joint.name for joint in _JOINTS]
-            and len(message.position) >= 2
-        ):
-            robot.poles.append((_stamp(message.header), *message.position[:2]))
+        for joints in {plant.JOINTS for plant in PLANTS.values() if plant.JOINTS}:
+            named = list(message.name) == [joint.name for joint in joints]
+            if named and len(message.position) == len(joints):
+                robot.joints[joints].append((_stamp(message.header), *message.position))
     else:
         robot.poses.append(_place(message.header, message.pose))
 
@@ -101,12 +100,14 @@ def _place(header: Any, pose: Any) -> tuple[float, ...]:
 def _sections(namespace: str, robot: _Robot) -> list[Section]:
     title = f"Namespace {namespace}"
     if robot.poses:
-        return [_section(title, "pose", robot.poses, robot)]
-    paths = [_section(topic, "odom", samples, robot) for topic, samples in robot.odometry.items()]
-    return paths or ([_section(title, "poles", robot.poles, robot)] if robot.poles else [])
+        return [_section(title, robot.poses, robot)]
+    paths = [_section(topic, samples, robot) for topic, samples in robot.odometry.items()]
+    return paths or [_section(title, own, robot, joints) for joints, own in robot.joints.items()]
 
 
-def _section(title: str, kind: str, samples: Samples, robot: _Robot) -> Section:
+def _section(
+    title: str, samples: Samples, robot: _Robot, joints: tuple[Channel, ...] = ()
+) -> Section:
     samples = sorted(samples, key=itemgetter(0))  # those of one stamp stay as they were recorded
     starts = sorted(start for start in set(robot.starts) if start[0] <= samples[-1][0])
     if not starts or starts[0][0] > samples[0][0]:
@@ -123,23 +124,18 @@ def _section(title: str, kind: str, samples: Samples, robot: _Robot) -> Section:
     chosen = np.unique(np.linspace(0, len(episodes) - 1, _MOST_EPISODES).round().astype(int))
     shown = [episodes[index] for index in chosen]
     thinned = [values[:: -(-len(values) // _MOST_POINTS)] for _, _, values in shown]
-    if kind == "poles":
-        period = float(np.ptp(thinned[0][:2, 0])) / 1e9
-        drawing = traces_picture(
-            [{"x": values[:, 1], "theta": values[:, 2]} for values in thinned], period, _JOINTS
-        )
+    if joints:
+        period, names = float(np.ptp(thinned[0][:2, 0])) / 1e9, [joint.name for joint in joints]
+        traces = [dict(zip(names, values.T[1:], strict=True)) for values in thinned]
+        drawing = traces_picture(traces, period, joints)
     else:
-        drawing = paths_picture(
-            [
-                Path(
-                    label,
-                    {"x": values[:, 1], "y": values[:, 2]},
-                    _walls(robot, stamp) if kind == "pose" else (),
-                )
-                for (label, stamp, _), values in zip(shown, thinned, strict=True)
-            ]
-        )
-    source = "odometry" if kind == "odom" or robot.position != "true" else "the true state"
+        paths = [
+            Path(label, {"x": values[:, 1], "y": values[:, 2]}, _walls(robot, stamp))
+            for (label, stamp, _), values in zip(shown, thinned, strict=True)
+        ]
+        drawing = paths_picture(paths)
+    is_true = robot.position == "true" and (robot.poses or joints)
+    source = "the true state" if is_true else "odometry"
     rows = [(label, len(values), np.ptp(values[:, 0]) / 1e9) for label, _, values in shown]
     return Section(
         title,
@@ -150,6 +146,6 @@ def _section(title: str, kind: str, samples: Samples, robot: _Robot) -> Section:
 
 
 def _walls(robot: _Robot, stamp: int) -> Any:
-    """Return the walls that were up at a time."""
+    """Return the walls that were up at a time. Odometry is not in their frame, so it gets none."""
     earlier = [walls for shown, walls in robot.worlds if shown <= stamp]
-    return earlier[-1] if earlier else ()
+    return earlier[-1] if earlier and robot.poses else ()
