@@ -1,5 +1,6 @@
 """A key that can have no effect is refused with the reason, and is neither shown nor stored."""
 
+import importlib
 import json
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from helpers import TINY, neurogen
 import neurogen_ros
 from neurogen_ros import NeurogenError, cli
 from neurogen_ros.formats.shipped import shipped
+from neurogen_ros.nodes.main import NODES
 from neurogen_ros.nodes.starting.planning import plan_graph
 from neurogen_ros.runs.champion import load_champion
 from neurogen_ros.settings.layers import parse_pairs
@@ -207,8 +209,33 @@ def test_launch_declares_only_the_arguments_that_could_apply():
     assert "duration" not in evolve >= {"growth.mutation", "layered.hidden", "start_from"}
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "controller champion:=maze khepera.max_speed:=5 world:=ell",
+        "controller champion:=hebbian learning.rate:=0 speed:=2",
+        "khepera_sim champion:=hebbian speed:=2 learning.rate:=0",
+        "khepera_sim world:=ell report:=false",
+        f"khepera_bridge {ROBOT} workers:=1",
+        "recorder out:=x plant:=hardware steps:=5",
+        "evolver evaluation:=service cmd_vel_timeout:=1",
+        "scorer trials:=2 duration:=1",
+        "runner duration:=1 autostart:=false",
+    ],
+)
+def test_a_lone_node_refuses_only_the_keys_of_other_nodes(command):
+    executable, *words = command.split()
+    module, name = NODES[executable]
+    role = getattr(importlib.import_module(f"neurogen_ros.nodes.roles.{module}"), name)
+    Path("x").touch()
+    role.load(executable, parse_pairs(words[:-1]))
+    last = words[-1].partition(":=")[0]
+    with pytest.raises(NeurogenError, match=f"^{last}: has no effect: {executable} does not"):
+        role.load(executable, parse_pairs(words))
+
+
 def test_a_lone_plant_heeds_duration_and_refuses_to_stand_for_the_robot(namespace, spawn, probe):
     spawn("cartpole_sim", "experiment:=cartpole", "duration:=0.06", f"namespace:={namespace}")
     probe.until(lambda: probe.call("plant/status")["phase"] == "ended")
     assert probe.call("plant/status")["steps"] == 3
-    assert "needs khepera_bridge" in neurogen("khepera_sim", *ROBOT.split()).refusal()
+    assert "needs khepera_bridge" in neurogen("khepera_sim", plant="hardware").refusal()

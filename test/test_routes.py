@@ -42,12 +42,14 @@ def conduct(namespace, spawn):
     nodes = []
 
     def start(experiment, **keys):
-        keys |= {"namespace": namespace, "autostart": False}
-        problem = problem_for(experiment, **keys | {"workers": 1})
+        shared = {"namespace": namespace, "autostart": False}
+        problem = problem_for(experiment, **keys | shared | {"workers": 1})
         names = problem.task.plant.NODE, "controller"
 
         def start_node(index):
-            return spawn(names[index], f"experiment:={experiment}", *pairs(keys))
+            return spawn(
+                names[index], f"experiment:={experiment}", *pairs((keys, {})[index] | shared)
+            )
 
         nodes.append(Leader(problem.settings, None))
         return (
@@ -159,15 +161,23 @@ def test_recording_waits_for_a_plant_that_is_slow_to_start(namespace, spawn):
         f"from neurogen_ros.nodes.roles import conductor; conductor.RETURNING_TIME = {patience};"
         "import sys; from neurogen_ros.nodes import main; main.main(sys.argv[1:])"
     )
-    keys = pairs({"namespace": namespace, "record": True, "out": "run", "autostart": False})
-    keys += ["champion:=maze", "duration:=1", "speed:=0"]
-    command = [sys.executable, "-c", code, "runner", *keys]
+    keys = "champion:=maze", f"namespace:={namespace}"
+    command = [
+        sys.executable,
+        "-c",
+        code,
+        "runner",
+        *keys,
+        "record:=true",
+        "duration:=1",
+        "speed:=0",
+    ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as runner:
-        for name in "recorder", "controller":
-            spawn(name, *keys)
+        spawn("recorder", *keys, "out:=run")
+        spawn("controller", *keys, "record:=true", "autostart:=false")
         wait_until(Path("run/bag").exists)
         time.sleep(patience + 3)
-        spawn("khepera_sim", *keys)
+        spawn("khepera_sim", *keys, "record:=true", "autostart:=false")
         assert '"steps": 10' in runner.communicate(timeout=PATIENCE)[0]
 
 

@@ -85,6 +85,7 @@ class Plant(Part, ABC):
         NODE: The executable that simulates it.
         JOINTS: Those of its ``joint_states``, by whose names a bag's report knows them.
         NOISY: Whether its trials differ even from one start.
+        PORT_KEYS: The keys that change its channels, and so are a lone controller's too.
         DEFAULTS: Keys that hold where an experiment is silent.
         LIVE: Keys that hold for ``run``, unless others are typed.
         period: Seconds in a control step.
@@ -96,6 +97,7 @@ class Plant(Part, ABC):
     NODE: ClassVar = "plant_sim"
     JOINTS: ClassVar[tuple[Channel, ...]] = ()
     NOISY: ClassVar = False
+    PORT_KEYS: ClassVar[tuple[str, ...]] = ()
     DEFAULTS: ClassVar[Mapping[str, str]] = {}
     LIVE: ClassVar[Mapping[str, str]] = {}
 

@@ -210,7 +210,7 @@ class CartPole(Plant):
     KERNELS = Kernels(place, sense, move_one_pole, count, show)
     MEASURES = (*COMMON_MEASURES, "x")
     NODE = "cartpole_sim"
-    JOINTS = _JOINTS[:2]
+    JOINTS: ClassVar[tuple[Channel, ...]] = _JOINTS[:2]
 
     NAME: ClassVar = "cart-pole"
     FIXED_STARTS: ClassVar[tuple[Tilt, ...]] = (

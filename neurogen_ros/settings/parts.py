@@ -11,7 +11,14 @@ from neurogen_ros.plants import PLANTS
 from neurogen_ros.plants.base import Plant, Scene
 from neurogen_ros.search import SEARCHES
 from neurogen_ros.search.base import Breeding, Search
-from neurogen_ros.settings.schema import Experiment, HeldOut, OtherTrials, Settings, Validation
+from neurogen_ros.settings.schema import (
+    SESSION_KEYS,
+    Experiment,
+    HeldOut,
+    OtherTrials,
+    Settings,
+    Validation,
+)
 from neurogen_ros.tasks import TASKS
 from neurogen_ros.tasks.base import Task, Unit, sum_over
 from neurogen_ros.tasks.files.task import FileTask
@@ -36,6 +43,11 @@ def all_keys() -> dict[str, Key]:
     registries = PLANTS, *REGISTRIES.values()
     parts = [part for registry in registries for part in registry.values()]
     return keys_of([*OWN_OPTIONS, *(kind for part in parts for kind in part.OPTIONS)])
+
+
+def experiment_keys() -> set[str]:
+    """Return the keys that decide an experiment, on which a plant and its leader must agree."""
+    return all_keys().keys() - SESSION_KEYS | {"plant", "out", "resume"}  # these imply others
 
 
 def plant_type(experiment: Experiment) -> type[Plant]:

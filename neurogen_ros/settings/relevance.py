@@ -37,7 +37,7 @@ from neurogen_ros.settings.schema import (
 )
 from neurogen_ros.tasks.base import Task
 
-# ``launch`` is evolve under ros2 launch. Nodes that work together are all given the same keys.
+# ``launch`` is evolve under ros2 launch. A node takes the keys of any command that it could serve.
 Command = Literal["evolve", "launch", "study", "problem", "score", "run", "node", "champion_node"]
 
 _EVOLVING = {DECODING, TRAINING, SEARCHING, SCORING, FOLDER, CORES, CHANCE}

@@ -22,6 +22,7 @@ from neurogen_ros.nodes.starting.parameters import parameter_overrides
 from neurogen_ros.runs.champion import Champion, load_champion
 from neurogen_ros.settings.layers import parse_pairs
 from neurogen_ros.settings.loading import load_settings
+from neurogen_ros.settings.parts import all_keys
 from neurogen_ros.settings.schema import Settings
 
 IDLE = 0.1  # s that a node with nothing due waits for a message
@@ -30,10 +31,15 @@ _NO_LOG_FILE = ("--ros-args", "--disable-external-lib-logs", "--")
 
 
 class NeurogenNode(Node):
-    """A node whose settings come from an ``experiment`` or a ``champion``, and typed keys."""
+    """A node whose settings come from an ``experiment`` or a ``champion``, and typed keys.
+
+    Attributes:
+        KEYS: Those that it uses, of the keys that say how a command is carried out.
+    """
 
     NAME: ClassVar[str]
     NEEDS_CHAMPION: ClassVar = False
+    KEYS: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
         super().__init__(self.NAME, namespace=settings.namespace)
@@ -41,13 +47,36 @@ class NeurogenNode(Node):
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self)
         fixed = ParameterDescriptor(read_only=True)
+        used = self.used_keys(has_champion=champion is not None) - settings.unused.keys()
         for key, value in settings.dotted_values().items():
-            if isinstance(value, bool | int | float | str):
+            if key in used and isinstance(value, bool | int | float | str):
                 self.declare_parameter(key, value, fixed, ignore_override=True)
+
+    @classmethod
+    def used_keys(cls, *, has_champion: bool) -> set[str]:
+        """Return the keys that can have an effect on this node."""
+        return {"namespace", "discovery", *cls.KEYS}
 
     @classmethod
     def check(cls, executable: str, settings: Settings) -> None:
         """Raise a NeurogenError if this is not the node that some settings call for."""
+
+    @classmethod
+    def load(cls, executable: str, typed: dict[str, Any]) -> tuple[Settings, Champion | None]:
+        """Return its settings, and its champion if it has one."""
+        in_graph = PARENT_VARIABLE in os.environ  # whose nodes are all given the command's keys
+        has_champion = "champion" in typed or cls.NEEDS_CHAMPION
+        unused = all_keys().keys() - cls.used_keys(has_champion=has_champion)
+        if not in_graph and (others := [key for key in typed if key in unused]):
+            raise NeurogenError(f"{others[0]}: has no effect: {executable} does not use it")
+        if has_champion:
+            champion = load_champion(typed.pop("champion", None), typed, "champion_node")
+            # A node on its own may be asked for any trials.
+            settings = champion.settings.for_held_out_trials() if in_graph else champion.settings
+        else:
+            champion, settings = None, load_settings(typed.pop("experiment", None), typed, "node")
+        cls.check(executable, settings)
+        return settings, champion
 
     @classmethod
     def main(cls, executable: str, arguments: list[str]) -> None:
@@ -55,14 +84,7 @@ class NeurogenNode(Node):
         split = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
         ros_arguments = [cls.NAME, *_NO_LOG_FILE, *arguments[split:]]
         typed = parameter_overrides(ros_arguments) | parse_pairs(arguments[:split])
-        if "champion" in typed or cls.NEEDS_CHAMPION:
-            champion = load_champion(typed.pop("champion", None), typed, "champion_node")
-            settings = champion.settings
-            if PARENT_VARIABLE in os.environ:  # a node on its own may be asked for any trials
-                settings = settings.for_held_out_trials()
-        else:
-            champion, settings = None, load_settings(typed.pop("experiment", None), typed, "node")
-        cls.check(executable, settings)
+        settings, champion = cls.load(executable, typed)
         os.environ.update(discovery_environment(settings.discovery))
         try:
             rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)

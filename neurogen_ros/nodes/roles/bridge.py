@@ -27,6 +27,7 @@ _MESSAGE_PAUSE = 0.004  # s for messages between two readings, however far behin
 class Bridge(PlantNode):
     """Reads a back end once a period. Its pose is dead reckoning from the world's start."""
 
+    KEYS = (*PlantNode.KEYS, "port", "baud", "between_episodes")
     command_depth = 1  # a queue of old commands would keep the robot moving
 
     def __init__(self, settings: Settings, champion: Champion | None) -> None:

@@ -5,12 +5,14 @@ from typing import Any
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.controller import Controller
+from neurogen_ros.network.network import Learning
 from neurogen_ros.nodes.messages import topics
 from neurogen_ros.nodes.messages.commands import commands_for
 from neurogen_ros.nodes.messages.replies import Answered
 from neurogen_ros.nodes.messages.requests import Empty, Load
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.base import NeurogenNode
+from neurogen_ros.plants import PLANTS
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.settings.parts import make_task
 from neurogen_ros.settings.schema import Settings
@@ -20,6 +22,7 @@ class ControllerNode(NeurogenNode):
     """Silent until it has a network. Observations drive it, so it needs no clock."""
 
     NAME = "controller"
+    KEYS = ("autostart", "record", "enable_stamped_cmd_vel")
 
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
         super().__init__(settings, champion)
@@ -35,6 +38,13 @@ class ControllerNode(NeurogenNode):
         self._observations = self.subscription(topics.OBSERVATION, self._on_observation)
         self.serve("load", Load, self._load)
         self.serve("status", Empty, lambda _: Answered(episode=self._episode, steps=self._steps))
+
+    @classmethod
+    def used_keys(cls, *, has_champion: bool) -> set[str]:
+        """Add those that decide the ports, and how a champion learns."""
+        ports = (key for plant in PLANTS.values() for key in plant.PORT_KEYS)
+        learning = Learning.declared() if has_champion else {}
+        return {*super().used_keys(has_champion=has_champion), "task", *ports, *learning}
 
     def _load(self, request: Load) -> None:
         if request.episode and request.episode == self._episode:

@@ -18,7 +18,7 @@ from neurogen_ros.nodes.starting.graph import LAUNCHED_VARIABLE
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.runs.progress import Progress
 from neurogen_ros.runs.run import provenance, run_experiment
-from neurogen_ros.settings.parts import make_task
+from neurogen_ros.settings.parts import experiment_keys, make_task
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.tasks.trials import Outcomes, Trials
 
@@ -37,11 +37,17 @@ class Leader(NeurogenNode):
         self.progress = Progress(self.task, settings)
         self.conductor = Conductor(self, self.task, self.progress.episode_done)
 
+    @classmethod
+    def used_keys(cls, *, has_champion: bool) -> set[str]:
+        """Add the experiment's."""
+        return super().used_keys(has_champion=has_champion) | experiment_keys()
+
 
 class Evolver(Leader):
     """Evolves by the chosen route, then drives the champion over topics."""
 
     NAME = "evolver"
+    KEYS = ("evaluation", "speed", "record", "rviz", "workers", "report")
 
     def run(self) -> None:
         """Fill the run folder, and say how to run the champion again."""
@@ -74,6 +80,7 @@ class Scorer(Leader):
     """Scores a champion on the held-out trials through other nodes."""
 
     NAME = "scorer"
+    KEYS = ("evaluation", "speed", "record", "rviz")
     NEEDS_CHAMPION = True
 
     def run(self) -> None:
@@ -90,6 +97,7 @@ class Runner(Leader):
     """Runs one live episode: the first held-out trial, for ``duration`` seconds."""
 
     NAME = "runner"
+    KEYS = ("duration", "speed", "record", "controller", "enable_stamped_cmd_vel")
     NEEDS_CHAMPION = True
 
     def run(self) -> None:

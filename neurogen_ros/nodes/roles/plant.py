@@ -6,12 +6,13 @@ import os
 import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from rclpy.qos import ReliabilityPolicy
 
 from neurogen_ros.errors import NeurogenError, say
 from neurogen_ros.formats.episodes import Mark, Phase, Status
+from neurogen_ros.network.network import Learning
 from neurogen_ros.nodes.messages import topics
 from neurogen_ros.nodes.messages.commands import commands_for
 from neurogen_ros.nodes.messages.requests import Empty, Named, OnTrials, Reset, fingerprint
@@ -21,7 +22,7 @@ from neurogen_ros.nodes.starting.discovery import announce
 from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE, claim_namespace, namespace_taken
 from neurogen_ros.plants.base import Starts
 from neurogen_ros.runs.champion import Champion
-from neurogen_ros.settings.parts import make_task
+from neurogen_ros.settings.parts import experiment_keys, make_task
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.tasks.live import LiveEpisode
 from neurogen_ros.tasks.trials import Trials
@@ -48,6 +49,12 @@ class PlantNode(NeurogenNode, ABC):
     """The part of a plant that is the same for simulator and robot."""
 
     NAME = "plant"
+    KEYS: ClassVar[tuple[str, ...]] = (
+        "autostart",
+        "duration",
+        "cmd_vel_timeout",
+        "enable_stamped_cmd_vel",
+    )
     command_depth = topics.DEPTH
 
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
@@ -68,6 +75,12 @@ class PlantNode(NeurogenNode, ABC):
         self._observations = self.publisher(topics.OBSERVATION)
         self._marks = self.publisher(topics.EPISODE)
         self._inspected_at, self._mismatches = 0.0, set[str]()
+
+    @classmethod
+    def used_keys(cls, *, has_champion: bool) -> set[str]:
+        """Add the experiment's. It never runs a champion's network."""
+        keys = super().used_keys(has_champion=has_champion) | experiment_keys()
+        return keys - Learning.declared().keys() if has_champion else keys
 
     def run(self) -> None:
         """Offer the services, now that the kernels are ready, and serve."""
@@ -144,7 +157,7 @@ class PlantNode(NeurogenNode, ABC):
         """Return the experiment's trials for a request, if it is meant for this experiment."""
         if request.experiment not in ("", self._fingerprint):
             raise NeurogenError(
-                "the plant was started with other settings; give every node the same"
+                "the plant was started with other settings; give it the leader's experiment"
             )
         return self.task.trials(request.purpose, request.number)
 

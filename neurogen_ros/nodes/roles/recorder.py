@@ -33,6 +33,7 @@ class Recorder(NeurogenNode):
     """Messages are stored as they came, under the time at which they were published."""
 
     NAME = "recorder"
+    KEYS = ("out", "plant", "task", "robot", "controller", "enable_stamped_cmd_vel")
 
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
         if not settings.out:

@@ -24,6 +24,8 @@ _RECORDER_LEAD = topics.DEPTH // 4  # steps
 class SimulatorNode(PlantNode):
     """In lockstep it steps only on the command whose stamp answers its last observation."""
 
+    KEYS = (*PlantNode.KEYS, "speed", "workers", "controller", "record")
+
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
         super().__init__(settings, champion)
         self._period = round(self.plant.period * topics.NANOSECONDS)

@@ -80,6 +80,7 @@ class Khepera(Robot):
     MEASURES = body.MEASURES
     NODE = "khepera_sim"
     NOISY = True
+    PORT_KEYS = ("robot", "khepera.max_speed")
     DEFAULTS = {"world": "maze", "robot": "khepera1"}
     LIVE = {"khepera.stop_on_contact": "false"}
 
