@@ -27,6 +27,7 @@ _numbers = itertools.count()
 for _number in signal.SIGQUIT, signal.SIGTSTP:
     if signal.getsignal(_number) == signal.SIG_IGN:
         signal.signal(_number, lambda *_: None)
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
 
 
 @pytest.fixture(autouse=True)
