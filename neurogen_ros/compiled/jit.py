@@ -15,6 +15,7 @@ from typing import Any
 import numba
 import platformdirs
 from numba.core import caching
+from numba.core.runtime import rtsys
 
 import neurogen_ros.compiled.lowering  # noqa: F401  (it teaches numba the lanes)
 
@@ -26,19 +27,19 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 
 def dispatcher(
-    function: Callable[..., Any], *, on_disk: bool = False, quick: bool = False, **options: Any
+    function: Callable[..., Any], *, on_disk: bool = False, ours: bool = True, **options: Any
 ) -> Any:
     """Return numba's version of a function, which compiles when it is first called.
 
     On disk a function goes by its qualified name, so each that a factory makes needs its own.
-    Compiling one for the disk is announced, unless it is ``quick``.
+    A function that is not ``ours`` holds a user's code: it may use all of numba, and is short.
     """
     compiled = numba.njit(**_OPTIONS | options)(function)
     if on_disk:
         users_folder = numba.config.CACHE_DIR
         numba.config.CACHE_DIR = cache_folder()  # a cache reads this as it is made
         try:
-            compiled._cache = _DispensableCache(function, quick=quick)
+            compiled._cache = _DispensableCache(function, ours=ours)
         finally:
             numba.config.CACHE_DIR = users_folder
     return compiled
@@ -68,9 +69,9 @@ def cache_folder() -> str:
 class _DispensableCache(caching.FunctionCache):
     """A cache whose damaged file or full disk costs only a compilation."""
 
-    def __init__(self, function: Callable[..., Any], *, quick: bool) -> None:
+    def __init__(self, function: Callable[..., Any], *, ours: bool) -> None:
         super().__init__(function)
-        self._quick = quick
+        self._ours = ours
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         # numba would add a pickle of the closure, which differs in each process.
@@ -78,12 +79,17 @@ class _DispensableCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            loaded = super().load_overload(signature, context)
+            # Readying the whole compiler is a quarter of a start, and kernels need none of it.
+            if self._ours:
+                rtsys.initialize(context)
+            else:
+                context.refresh()
+            loaded = self._load_overload(signature, context)
         except Exception:  # unpickling has many errors for a file that is cut short
             loaded = None
             with contextlib.suppress(OSError):
                 self.flush()
-        if loaded is None and not self._quick:
+        if loaded is None and self._ours:
             _announce_compiling()
         return loaded
 

@@ -62,7 +62,7 @@ class CompiledStep:
         step = _step_of(layout, **hooks)
         step.__qualname__ = f"task_step_{self._tag}"
         self._call = dispatcher(
-            step, on_disk=True, quick=True, **_AS_IN_PYTHON | {"boundscheck": False}
+            step, on_disk=True, ours=False, **_AS_IN_PYTHON | {"boundscheck": False}
         )
         try:
             with warnings.catch_warnings(action="ignore"):
