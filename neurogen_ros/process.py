@@ -1,5 +1,6 @@
 """How each of our programs starts and ends: one line for an error, and a quiet Ctrl-C."""
 
+import gc
 import logging
 import os
 import signal
@@ -22,6 +23,7 @@ HOLD_INTERRUPTS = ("env", "--block-signal=INT", "nice", "-n", "0")
 _UNHEARD = 128 + signal.SIGPIPE
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
 _REPEAT = 0.2  # s
+_YOUNG_OBJECTS = 50_000  # between collections; at Python's 700, imports spend a tenth on those
 
 
 @dataclass
@@ -43,6 +45,7 @@ def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTE
         if first or (number == signal.SIGALRM and sys.exception() is None):
             raise KeyboardInterrupt
 
+    gc.set_threshold(_YOUNG_OBJECTS)
     _open_closed_streams()
     sys.unraisablehook = lambda lost: None if signalled.raised else sys.__unraisablehook__(lost)
     # Our matrices are tiny, and BLAS's idle threads spin on the cores that the workers need.
