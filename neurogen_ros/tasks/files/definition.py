@@ -24,6 +24,7 @@ _ARGUMENTS = {
     "fitness": ("measures",),
 }
 _CONSTANTS = ("MEMORY", "INPUTS", "PLANT")
+_SETS = re.compile(r"(?:def +)?(\w+)")  # the name with which a line begins
 
 
 class TaskCode:
@@ -41,6 +42,8 @@ class TaskCode:
     def __init__(self, sources: Mapping[str, Source]) -> None:
         module, self.sources = run_task_file(sources)
         self.path, names = self.sources[TASK_MODULE].path, vars(module)
+        lines = enumerate(self.sources[TASK_MODULE].text.split("\n"), 1)
+        self._lines = {own[1]: number for number, line in lines if (own := _SETS.match(line))}
         self._refuse_misspellings(names)
         if "reward" not in names:
             raise NeurogenError(f"{self.path}: a task file must define reward(robot, memory)")
@@ -71,9 +74,7 @@ class TaskCode:
 
     def place(self, name: str) -> str:
         """Return the file, and the line at which it sets a name."""
-        lines = enumerate(self.sources[TASK_MODULE].text.split("\n"), 1)
-        numbers = [number for number, line in lines if re.match(rf"(def +)?{name}\b", line)]
-        return f"{self.path}:{numbers[-1]}" if numbers else self.path
+        return f"{self.path}:{self._lines[name]}" if name in self._lines else self.path
 
     def fault(self, name: str, problem: str) -> NeurogenError:
         """Describe a problem with one of the file's names."""
