@@ -131,6 +131,8 @@ def test_our_versions_of_maths_functions_agree_with_it():
         ours = numba.njit(standard.SUBSTITUTES[function])
         assert [*map(ours, values)] == pytest.approx([*map(function, values)], abs=2e-15, rel=0)
         assert [ours(0), ours(math.pi / 2)] == [function(0), pytest.approx(function(math.pi / 2))]
+        peaks = np.add.outer(np.arange(4) * math.pi / 2, np.linspace(-1e-7, 1e-7, 999))
+        assert max(abs(ours(angle)) for angle in peaks.ravel().tolist()) == 1
     for function in math.hypot, math.fmod, math.remainder, math.isclose:
         ours = standard.SUBSTITUTES[function]
         assert [*map(ours, values, values[::-1])] == pytest.approx(

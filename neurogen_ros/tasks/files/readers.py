@@ -91,4 +91,10 @@ def _wholeness(_: Any, value: types.Type) -> Any:
     return types.boolean(value), lambda context, *_: context.get_constant(types.boolean, whole)
 
 
-must_stop, uniform, is_whole = map(intrinsic, (_stop_test, _of_one_kind, _wholeness))
+def _fused(_: Any, a: types.Float, b: types.Float, c: types.Float) -> Any:
+    """Return a * b + c, rounded once."""
+    signature = types.float64(types.float64, types.float64, types.float64)
+    return signature, lambda _, builder, __, values: builder.fma(*values)
+
+
+must_stop, uniform, is_whole, fma = map(intrinsic, (_stop_test, _of_one_kind, _wholeness, _fused))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from neurogen_ros.compiled.cache import inlined
-from neurogen_ros.tasks.files.readers import is_whole, must_stop, uniform
+from neurogen_ros.tasks.files.readers import fma, is_whole, must_stop, uniform
 
 
 class EndlessLoopError(Exception):
@@ -22,19 +22,21 @@ class UnlikePythonError(Exception):
 
 
 _SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(10, -1, -1))  # Taylor's
-# Pi in two parts, of which the first has so few bits that a multiple of it is exact.
-_PI_HEAD = float(np.float32(math.pi))
-_PI_TAIL = math.pi - _PI_HEAD + math.sin(math.pi)
+_PI_TAIL = math.sin(math.pi)  # what math.pi lacks of pi
 
 
 @inlined
 def _sine_past(angle: float, half_turns: float) -> float:
     """Return the sine of what is left of an angle, at most a right angle, within 1e-15."""
-    rest = angle - half_turns * _PI_HEAD - half_turns * _PI_TAIL
-    total = 0.0
-    for index in range(len(_SINE)):
-        total = total * (rest * rest) + _SINE[index]
-    return total * rest
+    rest = fma(half_turns, -_PI_TAIL, fma(half_turns, -math.pi, angle))
+    square = rest * rest
+    # Two short chains, since the robot's next step waits for the result.
+    even, odd = _SINE[0], _SINE[1]
+    for index in range(2, len(_SINE) - 1, 2):
+        even = fma(even, square * square, _SINE[index])
+        odd = fma(odd, square * square, _SINE[index + 1])
+    sine: float = fma(odd, square, fma(even, square * square, _SINE[-1])) * rest
+    return min(max(sine, -1.0), 1.0)  # rounding may not take it out of asin's domain
 
 
 @inlined
