@@ -158,6 +158,11 @@ def copy_doubles(row: Rows, source: Rows) -> None:
     only_in_kernels()
 
 
+def add_doubles(row: Rows, source: Rows) -> None:
+    """Add one float64 array of shape [WIDTH] to another."""
+    only_in_kernels()
+
+
 def fails_at(address: int, table: Rows) -> bool:
     """Call a compiled ``function(float64[::1])`` on an array. Return whether it raised."""
     only_in_kernels()

@@ -222,14 +222,22 @@ def _load_doubles(row: types.Array) -> tuple[Any, _Emit] | None:
     return (_FLOATS, emit) if row == types.float64[::1] else None
 
 
-@defines(lanes.copy_doubles)
-def _copy_doubles(row: types.Array, source: types.Array) -> tuple[Any, _Emit] | None:
-    def emit(context: Any, builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
-        to, origin = (_doubles_at(context, builder, row, value) for value in values)
-        builder.store(builder.load(origin, align=8), to, 8)
-        return context.get_dummy_value()
+def _register_row_update(function: Any, updated: _Emit) -> None:
+    """Define ``function(row, source)``, which sets a row of doubles from itself and another."""
 
-    return (types.none, emit) if row == source == types.float64[::1] else None
+    @defines(function)
+    def _(row: types.Array, source: types.Array) -> tuple[Any, _Emit] | None:
+        def emit(context: Any, builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
+            places = [_doubles_at(context, builder, row, value) for value in values]
+            result = updated(builder, *(builder.load(place, align=8) for place in places))
+            builder.store(result, places[0], 8)
+            return context.get_dummy_value()
+
+        return (types.none, emit) if row == source == types.float64[::1] else None
+
+
+_register_row_update(lanes.copy_doubles, lambda builder, row, source: source)
+_register_row_update(lanes.add_doubles, ir.IRBuilder.fadd)
 
 
 @defines(lanes.fails_at)

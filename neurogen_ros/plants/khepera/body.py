@@ -18,10 +18,10 @@ from neurogen_ros.compiled.arithmetic import (
 )
 from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import (
-    WIDTH,
     Lanes,
     Rows,
     absolute,
+    add_doubles,
     fma,
     rows,
     splat,
@@ -188,9 +188,7 @@ def show(robots: Robots, out: Rows) -> None:
     state, command, readings = rows(robots.state), rows(robots.command), rows(robots.observation)
     for axis in (X, Y):
         store_doubles(out[axis], state[axis])
-        position, origin = out[axis], robots.origin[axis]
-        for lane in range(WIDTH):
-            position[lane] += origin[lane]
+        add_doubles(out[axis], robots.origin[axis])
     store_doubles(out[2], angle_of(state[COS], state[SIN]))
     store_doubles(out[3], command[0] / robots.max_speed)
     store_doubles(out[4], command[1] / robots.max_speed)
