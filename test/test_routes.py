@@ -213,10 +213,16 @@ def test_namespaces_do_not_hear_each_other_and_each_takes_one_plant(namespace, s
     clock = probe.listen(topics.CLOCK)
     spawn("run", f"namespace:={namespace}", "speed:=1")
     probe.until(lambda: clock)
-    other = neurogen("run", namespace=f"{namespace}_b", duration=200, speed=0).result()
+
+    def listening_to(program, **keys):  # a probe that does not spin drops messages
+        started = spawn(program, *pairs(keys))
+        probe.until(lambda: started.process.poll() is not None)
+        return started
+
+    other = listening_to("run", namespace=f"{namespace}_b", duration=200, speed=0).result()
     assert other["laps"] == neurogen_ros.load("maze", trials=1, steps=2000).score()["laps"]
     for second in "run", "khepera_sim":
-        assert "already running" in neurogen(second, namespace=namespace).refusal()
+        assert "already running" in listening_to(second, namespace=namespace).refusal()
     probe.idle(0.5)
     assert set(np.diff([topics.nanoseconds_of(message.clock) for message in clock])) == {10**8}
     assert "/clock" not in dict(probe.node.get_topic_names_and_types())
