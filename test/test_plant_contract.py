@@ -24,13 +24,10 @@ def twist(linear, angular=0.0, stamp=None):
 
 @pytest.fixture(params=["khepera_sim", "khepera_bridge"])
 def plant(request, namespace, spawn, emulator):
-    keys = {
-        "experiment": "michel_maze",
-        "world": "unfamiliar",
-        "controller": False,
-        "namespace": namespace,
-    }
-    if request.param == "khepera_bridge":
+    keys = {"experiment": "michel_maze", "world": "unfamiliar", "namespace": namespace}
+    if request.param == "khepera_sim":
+        keys["controller"] = False
+    else:
         keys |= {
             "plant": "hardware",
             "port": emulator(world="unfamiliar", baud=38400).port,
