@@ -15,6 +15,8 @@ endif
 BIN := $(VENV)/bin
 # PyPI's rclpy sets this once it has found its libraries; another venv's Python must not see it.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
+# The tests start hundreds of programs, each of which would parse all of our source again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo setup test lint bench champions
 
