@@ -49,7 +49,7 @@ def measure(tanks, measures, running):
 
 
 @inlined
-def show(tanks, out):
+def show(tanks, out, wanted):
     store_doubles(out[0], rows(tanks.state)[0])
 
 

@@ -121,6 +121,25 @@ def test_it_gives_what_plain_python_gives(text):
     assert np.array_equal(problem.task.fitness(outcomes), outcomes["reward"].mean(axis=1))
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "def reward(robot, memory): return robot.heading",
+        "reward = lambda robot, memory: robot.heading",
+        "def reward(robot, memory): return robot[3]",
+        "def reward(*both): return both[0].heading",
+        "def reward(me, robot): return sum(me.heading for _ in (0,))",
+        "def facing(body): return body.heading\ndef reward(robot, memory): return facing(robot)",
+    ],
+)
+def test_an_attribute_is_there_however_it_is_reached(text):
+    Path("mine.py").write_text(text)
+    problem = problem_for("walker", task="mine.py")
+    outcomes, [trials] = problem.evaluator.simulator.record(lively_networks(problem, 1), TRIALS)
+    headings = [np.angle(np.exp(1j * trial["heading"][1:])).sum() for trial in trials]
+    assert outcomes["reward"][0] == pytest.approx(headings, abs=1e-3)
+
+
 def test_the_shipped_avoidance_is_short():
     assert len(shipped("task")["avoid"].read_text().splitlines()) <= 15
 

@@ -37,6 +37,7 @@ from neurogen_ros.plants.base import (
     Shown,
     Start,
     Starts,
+    Wanted,
 )
 
 STATE = ("x", "x_rate", "theta", "theta_rate", "theta2", "theta2_rate")  # SI units
@@ -115,11 +116,13 @@ def count(carts: Carts, measures: Rows, running: Lanes) -> Lanes:
 
 
 @inlined
-def show(carts: Carts, out: Rows) -> None:
+def show(carts: Carts, out: Rows, wanted: Wanted) -> None:
     """Write the force, and then the state of the cart and of the poles that it has."""
-    store_doubles(out[0], rows(carts.command)[0])
+    if wanted[0]:
+        store_doubles(out[0], rows(carts.command)[0])
     for field in range(2 * carts.joints):
-        store_doubles(out[1 + field], rows(carts.state)[field])
+        if wanted[1 + field]:
+            store_doubles(out[1 + field], rows(carts.state)[field])
 
 
 @inlined

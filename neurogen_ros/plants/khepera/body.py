@@ -28,7 +28,7 @@ from neurogen_ros.compiled.lanes import (
     store_doubles,
     where,
 )
-from neurogen_ros.plants.base import COMMON_MEASURES, Start
+from neurogen_ros.plants.base import COMMON_MEASURES, Start, Wanted
 from neurogen_ros.plants.khepera import walls
 from neurogen_ros.plants.khepera.infrared import Infrared, read, view
 
@@ -183,16 +183,22 @@ def count(robots: Robots, measures: Rows, running: Lanes) -> Lanes:
 
 
 @inlined
-def show(robots: Robots, out: Rows) -> None:
+def show(robots: Robots, out: Rows, wanted: Wanted) -> None:
     """Write x, y, heading, the wheels' shares of top speed, contact, and each sensor's nearness."""
     state, command, readings = rows(robots.state), rows(robots.command), rows(robots.observation)
     for axis in (X, Y):
-        store_doubles(out[axis], state[axis])
-        add_doubles(out[axis], robots.origin[axis])
-    store_doubles(out[2], angle_of(state[COS], state[SIN]))
-    store_doubles(out[3], command[0] / robots.max_speed)
-    store_doubles(out[4], command[1] / robots.max_speed)
-    store_doubles(out[5], state[CONTACT])
-    for index, sensor in enumerate(robots.infrared.sensors):
-        span = robots.infrared.saturation - sensor.dark_level
-        store_doubles(out[6 + index], clip((readings[index] - sensor.dark_level) / span, 0.0, 1.0))
+        if wanted[axis]:
+            store_doubles(out[axis], state[axis])
+            add_doubles(out[axis], robots.origin[axis])
+    if wanted[2]:
+        store_doubles(out[2], angle_of(state[COS], state[SIN]))
+    for wheel in range(2):
+        if wanted[3 + wheel]:
+            store_doubles(out[3 + wheel], command[wheel] / robots.max_speed)
+    if wanted[5]:
+        store_doubles(out[5], state[CONTACT])
+    if wanted[6]:
+        for index, sensor in enumerate(robots.infrared.sensors):
+            span = robots.infrared.saturation - sensor.dark_level
+            near = clip((readings[index] - sensor.dark_level) / span, 0.0, 1.0)
+            store_doubles(out[6 + index], near)

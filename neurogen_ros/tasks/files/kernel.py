@@ -23,7 +23,7 @@ from neurogen_ros.compiled.lanes import (
     where,
 )
 from neurogen_ros.network.step import NetworkBlock
-from neurogen_ros.plants.base import Block, Plant, Starts
+from neurogen_ros.plants.base import Block, Plant, Starts, Wanted
 from neurogen_ros.tasks.episodes import TRIAL, Job, run_episodes
 from neurogen_ros.tasks.files.table import FIRST_MEMORY, GOING, REWARD
 from neurogen_ros.user_code import LARGEST_NUMBER
@@ -41,6 +41,7 @@ class Earnings(NamedTuple):
     before: Rows  # the table down to the end of the memory, as the latest step found it
     inputs: NDArray[np.int64]  # the measures with which the observation ends
     address: int  # of the user's step
+    wanted: Wanted
 
 
 class _InJob(NamedTuple):
@@ -58,7 +59,7 @@ def kernel_for(plant: type[Plant]) -> Callable[..., None]:
     def count(block: Block, tally: _InJob, step: int, running: Lanes) -> Lanes:
         own = tally.own
         going = measure(block, own.measures, running)
-        show(block, own.table[len(own.before) + 1 :])
+        show(block, own.table[len(own.before) + 1 :], own.wanted)
         _call_user(own, step, running)
         _publish(block.observation, own)
         return going & (load_doubles(own.table[GOING]) > 0.0)

@@ -16,12 +16,13 @@ from neurogen_ros.formats.documents import Model
 from neurogen_ros.network.ports import MEMORY, Channel
 from neurogen_ros.network.step import NetworkBlock
 from neurogen_ros.network.wiring import BIAS, CLOCKS
-from neurogen_ros.plants.base import Block, Floats, Plant, Starts
+from neurogen_ros.plants.base import Block, Floats, Plant, Starts, Wanted
 from neurogen_ros.tasks.base import Task, Unit, mean_over
 from neurogen_ros.tasks.episodes import Job
 from neurogen_ros.tasks.files.definition import MAX_MEMORY, TaskCode
 from neurogen_ros.tasks.files.kernel import Earnings, StepError, kernel_for
 from neurogen_ros.tasks.files.table import FIRST_MEMORY, GOING, REWARD, Layout, Memory
+from neurogen_ros.tasks.files.variables import robot_attributes
 from neurogen_ros.tasks.trials import Outcomes, Purpose, Schedule, Trials
 from neurogen_ros.user_code import explaining, is_finite
 
@@ -113,6 +114,7 @@ class FileTask(Task[Plant]):
             before=allocate(self._layout.first_shown, dtype=np.float64),
             inputs=np.array([self.MEASURES.index(name) for name in self._file.inputs], np.int64),
             address=self._step.address,
+            wanted=self._wanted,
         )
 
     def run(self, block: Block, tally: Earnings, networks: NetworkBlock, job: Job) -> None:  # type: ignore[override]
@@ -177,6 +179,12 @@ class FileTask(Task[Plant]):
     @cached_property
     def _layout(self) -> Layout:
         return Layout(self._file.code.memory, self.plant.view)
+
+    @cached_property
+    def _wanted(self) -> Wanted:
+        view = self.plant.view
+        read = robot_attributes(self._file.code, set(self._layout.robot_type._fields))
+        return np.repeat([own.name in read for own in view], [own.length or 1 for own in view])
 
     @cached_property
     def _step(self) -> "CompiledStep":

@@ -1,14 +1,18 @@
-"""Find a variable that may be read before it is set, which numba would take for 0."""
+"""Follow the variables of a user's functions, through their source."""
 
 import ast
 from types import CodeType
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.tasks.files.definition import TaskCode
 from neurogen_ros.tasks.files.importing import Source
 
 
 def refuse_unset_variables(source: Source, code: CodeType) -> None:
-    """Raise a NeurogenError for the first in a function, taking each loop to run at least once."""
+    """Raise a NeurogenError for one that may be read before it is set, which numba takes for 0.
+
+    Each loop is taken to run at least once.
+    """
     local = {*code.co_varnames, *code.co_cellvars}
 
     def after(node: ast.AST, known: set[str]) -> set[str]:
@@ -42,12 +46,36 @@ def refuse_unset_variables(source: Source, code: CodeType) -> None:
         return known
 
     arguments = set(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    if node := _definition(source, code):
+        starred = {own.arg for own in (node.args.vararg, node.args.kwarg) if own}
+        through(node.body, arguments | starred)
+
+
+def robot_attributes(task: TaskCode, known: set[str]) -> set[str]:
+    """Return those that ``reward`` and ``done`` may read: all, if ``robot`` has any other use."""
+    sources, read = {source.path: source for source in task.sources.values()}, set()
+    for name in task.functions.keys() & {"reward", "done"}:
+        code = task.functions[name].__code__
+        function = _definition(sources[code.co_filename], code)
+        if function is None or not code.co_argcount:
+            return known
+        nodes, robot = list(ast.walk(function)), code.co_varnames[0]
+        dotted = {node.value: node.attr for node in nodes if isinstance(node, ast.Attribute)}
+        uses = [node for node in nodes if isinstance(node, ast.Name) and node.id == robot]
+        if not all(dotted.get(use) in known for use in uses):
+            return known
+        read |= {dotted[use] for use in uses}
+    return read
+
+
+def _definition(source: Source, code: CodeType) -> ast.FunctionDef | None:
+    """Return the ``def`` of a function. A lambda has none."""
     for node in ast.walk(ast.parse(source.text)):
         if isinstance(node, ast.FunctionDef):
             first_line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
             if (node.name, first_line) == (code.co_name, code.co_firstlineno):
-                starred = {own.arg for own in (node.args.vararg, node.args.kwarg) if own}
-                through(node.body, arguments | starred)
+                return node
+    return None
 
 
 def _stored(node: ast.AST) -> set[str]:
