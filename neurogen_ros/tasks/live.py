@@ -40,17 +40,17 @@ class LiveEpisode:
 
     def step(self, command: Sequence[float]) -> None:
         """Simulate one step."""
-        self._plant.command[:] = np.reshape(command, (-1, 1))
+        self._plant.command.T[:] = command
         self._advance(simulated=True)
 
     def sense(self, readings: Sequence[float]) -> None:
         """Take what a real plant senses in place of what was simulated."""
-        self._plant.observation[: len(readings)] = np.reshape(readings, (-1, 1))
+        self._plant.observation[: len(readings)].T[:] = readings
 
     def follow(self, command: Sequence[float], state: Sequence[float]) -> None:
         """Count one step that a real plant made and then sensed, which left it in ``state``."""
-        self._plant.command[:] = np.reshape(command, (-1, 1))
-        self._plant.state[:] = np.reshape(state, (-1, 1))
+        self._plant.command.T[:] = command
+        self._plant.state.T[:] = state
         self._advance(simulated=False)
 
     @property
