@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from neurogen_ros.compiled.arithmetic import NOISE_LIMIT
 from neurogen_ros.compiled.lanes import allocate
@@ -230,6 +231,7 @@ def _view(sensors: int) -> tuple[Shown, ...]:
     return (*numbers, Shown("contact", bool), Shown("near", length=sensors))
 
 
-def _held(poses: Floats, origins: Floats) -> Floats:
+def _held(poses: Floats, origins: ArrayLike) -> Floats:
     """Return [start, (x, y, heading)] as kernels hold them: from an origin, with cos and sin."""
-    return np.column_stack([poses[:, :2] - origins, np.cos(poses[:, 2]), np.sin(poses[:, 2])])
+    places, headings = poses[:, :2], poses[:, 2]
+    return np.column_stack([np.subtract(places, origins), np.cos(headings), np.sin(headings)])
