@@ -79,7 +79,9 @@ def reward(robot, memory):
     total += math.dist((robot.x, 0), (1, 1)) + sum(v for v in (robot.x, k)) + math.log(8, 2)
     total += len([v for v in T if v > k]) + math.cbrt(-8) + math.factorial(k)
     total += math.acos(robot.left)
-    k **= -robot.step % 2
+    total += sum(late for late in T) + (lambda late: late)(k)
+    late = 2
+    k **= -robot.step % late
     return total + scaled(k) + scaled(k, by=3) + math.exp(-k)
 """
 

@@ -13,12 +13,16 @@ def refuse_unset_variables(source: Source, code: CodeType) -> None:
 
     Each loop is taken to run at least once.
     """
-    local = {*code.co_varnames, *code.co_cellvars}
+    function = _definition(source, code)
+    if function is None:
+        return
+    # Since Python 3.12, the code's variables include those of its comprehensions.
+    local = {*code.co_varnames, *code.co_cellvars} & _stored(function)
 
     def after(node: ast.AST, known: set[str]) -> set[str]:
         stored = _stored(node)
         unset = local - known - (set() if isinstance(node, ast.AugAssign) else stored)
-        if used := [n for n in ast.walk(node) if isinstance(n, ast.Name) and n.id in unset]:
+        if used := [name for name in _names(node) if name.id in unset]:
             problem = f"{used[0].id} is not always set by now; give it a value first"
             raise NeurogenError(f"{source.path}:{used[0].lineno}: {problem}")
         return known | stored
@@ -46,9 +50,8 @@ def refuse_unset_variables(source: Source, code: CodeType) -> None:
         return known
 
     arguments = set(code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
-    if node := _definition(source, code):
-        starred = {own.arg for own in (node.args.vararg, node.args.kwarg) if own}
-        through(node.body, arguments | starred)
+    starred = {own.arg for own in (function.args.vararg, function.args.kwarg) if own}
+    through(function.body, arguments | starred)
 
 
 def robot_attributes(task: TaskCode, known: set[str]) -> set[str]:
@@ -78,7 +81,20 @@ def _definition(source: Source, code: CodeType) -> ast.FunctionDef | None:
     return None
 
 
+def _names(node: ast.AST) -> list[ast.Name]:
+    """Return the uses of the function's variables, which are not a comprehension's or lambda's."""
+    match node:
+        case ast.Name():
+            return [node]
+        case ast.Lambda(arguments):
+            inner = {own.arg for own in ast.walk(arguments) if isinstance(own, ast.arg)}
+        case _:
+            loops = getattr(node, "generators", ())
+            inner = {name.id for loop in loops for name in _names(loop.target)}
+    names = (name for child in ast.iter_child_nodes(node) for name in _names(child))
+    return [name for name in names if name.id not in inner]
+
+
 def _stored(node: ast.AST) -> set[str]:
-    names = [own for own in ast.walk(node) if isinstance(own, ast.Name)]
     captured = {own.name for own in ast.walk(node) if isinstance(own, ast.MatchAs) and own.name}
-    return captured | {name.id for name in names if isinstance(name.ctx, ast.Store)}
+    return captured | {name.id for name in _names(node) if isinstance(name.ctx, ast.Store)}
