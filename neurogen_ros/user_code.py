@@ -173,11 +173,8 @@ def _span(code: CodeType) -> tuple[Any, ...]:
     places = [
         (line, start) for line, _, start, end in code.co_positions() if line and start and end
     ]
-    return (
-        code.co_qualname,
-        code.co_firstlineno,
-        code.co_name == "<lambda>" and min(places, default=0),
-    )
+    within_line = min(places, default=code.co_consts)  # in Python 3.12, `lambda: 1` has no columns
+    return code.co_qualname, code.co_firstlineno, code.co_name == "<lambda>" and within_line
 
 
 def _imported(code: CodeType) -> list[bytes]:
