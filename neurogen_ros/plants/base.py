@@ -17,7 +17,7 @@ from neurogen_ros.plants.arena import Arena
 from neurogen_ros.plants.kinematics import Pose
 
 Floats: TypeAlias = NDArray[np.float64]
-Wanted: TypeAlias = NDArray[np.bool_]  # [row of a view]: ``show`` may skip one that is not
+Wanted: TypeAlias = NDArray[np.bool_]  # [row of a view]: whether the task reads it
 Measures: TypeAlias = Mapping[str, Floats]  # each is [individual, trial]
 Starts: TypeAlias = NDArray[np.void]  # a record for each trial
 Start: TypeAlias = Any  # one of those records
@@ -52,7 +52,7 @@ class Kernels(NamedTuple):
     sense: Callable[[Any, int], None]  # after so many steps
     move: Callable[[Any, int], None]
     measure: Callable[[Any, Rows, Lanes], Lanes]  # its measures in the running lanes; which go on
-    show: Callable[[Any, Rows, Wanted], None]  # writes its ``view``, in float64 rows
+    show: Callable[[Any, Rows, Wanted], None]  # writes the wanted rows of its ``view``, in float64
 
 
 class Shown(NamedTuple):
