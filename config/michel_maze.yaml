@@ -7,6 +7,8 @@ trials: 1
 steps: 600
 starts: fixed
 fresh_trials: false
+readings: raw
+varied: false
 khepera: {stop_on_contact: true}
 maze: {fitness: distance}
 validation: {trials: 16}

@@ -8,6 +8,8 @@ population: 100
 trials: 8
 steps: 1000
 activation: logistic
+readings: raw
+varied: false
 khepera: {bumpers: false}
 exploration: {fitness: walker}
 validation: {trials: 16}

@@ -31,6 +31,8 @@ SEARCHING = Need("only evolve and study search")
 SCORING = Need("run drives one episode, for duration seconds, and scores none")
 SIMULATION = Need("only the simulator has this")
 # The experiment provides these.
+ROBOT = Need("this task's plant is not a robot in a world")
+VARIED = Need("no trial has a varied robot; add varied:=true")
 TARGET = Need("there is no target")
 RANDOM_STARTS = Need("no trial has a random start")
 RANDOM_GENOMES = Need("start_from gives the first genomes")

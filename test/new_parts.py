@@ -24,6 +24,7 @@ class TankOptions(Options):
 class Tanks(NamedTuple):
     state: Rows
     observation: Rows
+    scales: Rows
     command: Rows
     leak: float
 
@@ -66,7 +67,7 @@ class Tank(Plant):
         )
 
     def block(self):
-        return Tanks(allocate(1), allocate(1), allocate(1), self._leak)
+        return Tanks(allocate(1), allocate(1), allocate(0, 3), allocate(1), self._leak)
 
     def starts(self, count, worlds, seed, *, fixed):
         levels = np.ones(count) if fixed else np.random.default_rng(seed).uniform(0, 4, count)

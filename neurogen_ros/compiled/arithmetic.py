@@ -66,6 +66,12 @@ def cross(ax: Lanes, ay: Lanes, bx: Lanes, by: Lanes) -> Lanes:
 
 
 @inlined
+def turned(x: Lanes, y: Lanes, cos: Operand, sin: Operand) -> tuple[Lanes, Lanes]:
+    """Return the product of two plane vectors as complex numbers: either, turned by the other."""
+    return fma(x, cos, -(y * sin)), fma(y, cos, x * sin)
+
+
+@inlined
 def _polynomial(coefficients: tuple[float, ...], value: Lanes) -> Lanes:
     total = splat(coefficients[0])
     for index in range(1, len(coefficients)):

@@ -85,6 +85,9 @@ class _DispensableCache(caching.FunctionCache):
             else:
                 context.refresh()
             loaded = self._load_overload(signature, context)
+            # Two processes that add different signatures at once can give them one file.
+            if loaded and loaded.signature.args != tuple(signature):
+                raise LookupError
         except Exception:  # unpickling has many errors for a file that is cut short
             loaded = None
             with contextlib.suppress(OSError):

@@ -3,7 +3,7 @@
 import base64
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -12,7 +12,7 @@ from neurogen_ros.network.batch import Batch, Frame
 from neurogen_ros.network.network import MAX_SWEEPS, Activation
 from neurogen_ros.network.ports import Ports
 from neurogen_ros.network.wiring import BIAS, CLOCKS
-from neurogen_ros.options import DECODING, Need, Options, Part, option
+from neurogen_ros.options import DECODING, ROBOT, Need, Options, Part, option
 
 Genome: TypeAlias = NDArray[Any]
 Genomes: TypeAlias = Sequence[Genome] | NDArray[Any]  # an array is [genome, ...]
@@ -33,12 +33,18 @@ class NetworkOptions(Options):
         ge=1,
         le=MAX_SWEEPS,
     )
+    readings: Literal["profile", "raw"] = option(
+        "profile",
+        "Give the network each reading from 0 to 1 in terms of the robot's profile, or as it is.",
+        ROBOT,
+    )
     bias: bool = option(True, "Give the network an input that is always 1.")
     clocks: bool = option(False, "Give the network Walker's two clocks as inputs.")
 
     def inputs(self, ports: Ports) -> tuple[str, ...]:
         """Return the names of an evolved network's inputs."""
-        names = [name for name in ports.observations if name not in ports.withheld]
+        given = [sensor for sensor in ports.sensors if sensor.name not in ports.withheld]
+        names = [own.name if self.readings == "raw" else own.scaled or own.name for own in given]
         if self.clocks:
             names += CLOCKS
         if self.bias:

@@ -1,71 +1,169 @@
-"""A robot profile: the size and pace of a Khepera-like robot, and each sensor's response."""
+"""A robot profile: the size and pace of a round robot on two wheels, and its sensors."""
 
 import math
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple, Self, TypeVar
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from neurogen_ros.formats.documents import Model, read_yaml
+from neurogen_ros.formats.documents import read_yaml
+from neurogen_ros.formats.sensors import (
+    KINDS,
+    MAX_READINGS,
+    FloorSensor,
+    InfraredSensor,
+    Lidar,
+    Ranger,
+    Sensor,
+    Sparse,
+    TopicName,
+)
 
-MAX_SENSORS = 64
-FULL_SCALE = 1023  # counts
+FULL_SCALE = 1023  # counts, of a Khepera's sensors
+MAX_UNITS = 10_000  # of wheel speed
 _NOISE_MARGIN = 3  # deviations
+_INFRARED_KEYS = ("saturation", "beam", "noise_dark", "noise_lit", "near_gaps")
 
 Wheels = tuple[int, int]  # left and right, in units of speed
 STOPPED: Wheels = (0, 0)
 
+SensorT = TypeVar("SensorT")
 
-class Sensor(Model):
-    """One infrared sensor, which looks outwards from the rim.
 
-    At a gap ``g`` below ``reach`` it reads ``baseline + gain * (1 / (g + offset)^2 - 1 /
-    (reach + offset)^2)``: the inverse-square law, less what is too faint to register.
+class Detector(NamedTuple):
+    """What gives one reading: a sensor, or a sector of a lidar.
+
+    Attributes:
+        rim: The distance from a lidar to the robot's rim, along this sector's middle.
     """
 
-    bearing: float = Field(ge=-180, le=180)  # degrees, anticlockwise from straight ahead
-    baseline: float = Field(ge=-20, le=500)  # counts
-    gain: float = Field(gt=0, le=100)  # counts m^2
-    offset: float = Field(ge=0.0001, le=0.05)  # m
-    reach: float = Field(ge=0.005, le=0.15)  # m
+    name: str
+    sensor: Sensor
+    bearing: float
+    rim: float = 0.0
+
+    @property
+    def senses_distance(self) -> bool:
+        """Whether ``gap_at`` has a meaning."""
+        return isinstance(self.sensor, InfraredSensor | Ranger)
 
     def gap_at(self, reading: float) -> float:
-        """Return the gap in metres that a reading means; infinity if it is at the baseline."""
-        if reading <= self.baseline:
-            return math.inf
-        inverse_square = (reading - self.baseline) / self.gain + (self.reach + self.offset) ** -2
-        return max(0.0, 1 / math.sqrt(inverse_square) - self.offset)
+        """Return the metres from the rim that a reading means; infinity if it sees nothing."""
+        if isinstance(self.sensor, InfraredSensor):
+            return self.sensor.gap_at(reading)
+        seen = isinstance(self.sensor, Ranger) and reading < self.sensor.reach * (1 - 1e-6)
+        return max(0.0, reading - self.rim) if seen else math.inf
 
 
-class Profile(Model):
+class Profile(Sparse):
     """What simulator and bridge both need to know about a robot."""
 
-    model: Literal["khepera1", "khepera2"]
-    diameter: float = Field(ge=0.04, le=0.2)  # m
-    wheel_separation: float = Field(ge=0.04, le=0.2)  # m
-    saturation: int = Field(FULL_SCALE, ge=500, le=FULL_SCALE)  # counts
-    beam: float = Field(6.0, ge=0, le=60)  # degrees, the full angle at the robot's centre
-    noise_dark: float = Field(ge=0, le=100)  # standard deviation in counts, with nothing in view
-    noise_lit: float = Field(ge=0, le=200)  # the same, with an obstacle in view
-    sensors: list[Sensor] = Field(min_length=1, max_length=MAX_SENSORS)
-    speed_unit: float = Field(0.008, ge=0.0005, le=0.05)  # m/s for each unit of wheel speed
+    model: str = Field(min_length=1, max_length=100)
+    diameter: float = Field(ge=0.01, le=2)  # m
+    wheel_separation: float = Field(ge=0.01, le=2)  # m
+    wheel_radius: float = Field(0.0076, ge=0.001, le=1)  # m; a Khepera's
+    speed_unit: float = Field(0.008, ge=0.00001, le=0.2)  # m/s for each unit of wheel speed
+    top_speed: float | None = Field(None, gt=0, le=10)  # m/s of a wheel
+    acceleration: float | None = Field(None, ge=0.001, le=1000)  # m/s^2 of a wheel; None: at once
     period: float = Field(0.1, ge=0.01, le=1)  # s for each control step
+    saturation: int = Field(FULL_SCALE, ge=500, le=65535)  # counts
+    beam: float = Field(6.0, ge=0, le=60)  # degrees, the full angle at the robot's centre
+    noise_dark: float = Field(0.0, ge=0, le=100)  # standard deviation in counts, seeing nothing
+    noise_lit: float = Field(0.0, ge=0, le=200)  # the same, with an obstacle in view
+    near_gaps: tuple[float, float] = (0.02, 0.04)  # m at which a network gets 1, and 0
+    sensors: list[Sensor] = Field(min_length=1, max_length=MAX_READINGS)
+    cmd_vel_topic: TopicName = "cmd_vel"
+    odom_topic: TopicName = "odom"
+
+    def of_kind(self, kind: type[SensorT]) -> list[SensorT]:
+        """Return the sensors of one kind."""
+        return [sensor for sensor in self.sensors if isinstance(sensor, kind)]
+
+    @property
+    def radius(self) -> float:
+        """In metres."""
+        return self.diameter / 2
+
+    @property
+    def top_units(self) -> int | None:
+        """The top speed in whole units, if it has one."""
+        return math.floor(self.top_speed / self.speed_unit + 1e-6) if self.top_speed else None
+
+    @property
+    def lidar(self) -> Lidar | None:
+        """Its lidar, if it has one."""
+        return next(iter(self.of_kind(Lidar)), None)
+
+    @property
+    def detectors(self) -> list[Detector]:
+        """One for each reading, in the order of an observation: by kind, and then as listed."""
+        detectors = []
+        for kind in KINDS:
+            prefix = "ir" if kind == "infrared" else kind
+            own = [sensor for sensor in self.sensors if sensor.kind == kind]
+            places = [(sensor, *place) for sensor in own for place in self._places(sensor)]
+            detectors += [Detector(f"{prefix}{n}", *place) for n, place in enumerate(places)]
+        return detectors
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The sensors' names."""
-        return tuple(f"ir{index}" for index in range(len(self.sensors)))
+        """The readings' names."""
+        return tuple(detector.name for detector in self.detectors)
 
     @property
     def mirrored(self) -> list[int]:
-        """For each sensor, the one that lies most nearly opposite, across the robot."""
-        bearings = [sensor.bearing for sensor in self.sensors]
-        gaps = [[abs(math.remainder(own + other, 360)) for other in bearings] for own in bearings]
-        return [row.index(min(row)) for row in gaps]
+        """For each reading, the one of its kind that is most nearly its mirror image."""
+        detectors = self.detectors
 
-    def dark_level(self, sensor: Sensor) -> float:
-        """Return the reading up to which a sensor counts as seeing nothing."""
+        def mismatch(own: Detector, other: Detector) -> tuple[bool, float, bool]:
+            angle = abs(math.remainder(own.bearing + other.bearing, 360))
+            return own.sensor.kind != other.sensor.kind, angle, own is not other
+
+        table = [[mismatch(own, other) for other in detectors] for own in detectors]
+        return [row.index(min(row)) for row in table]
+
+    def dark_level(self, sensor: InfraredSensor) -> float:
+        """Return the reading up to which an infrared sensor counts as seeing nothing."""
         return min(sensor.baseline + _NOISE_MARGIN * self.noise_dark, self.saturation - 1)
+
+    def _places(self, sensor: Sensor) -> list[tuple[float, float]]:
+        """Return the bearing and the rim of each of a sensor's readings."""
+        if not isinstance(sensor, Lidar):
+            return [(sensor.bearing, 0.0)]
+        places = []
+        for angle in sensor.angles:
+            bearing = math.remainder(sensor.bearing + angle, 360)
+            cos, sin = math.cos(math.radians(bearing)), math.sin(math.radians(bearing))
+            along, across = sensor.x * cos + sensor.y * sin, sensor.y * cos - sensor.x * sin
+            places.append((bearing, math.sqrt(max(0, self.radius**2 - across**2)) - along))
+        return places
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if problem := self._problem():
+            raise ValueError(problem)
+        return self
+
+    def _problem(self) -> str | None:
+        if len(self.of_kind(Lidar)) > 1:
+            return "sensors: a robot has at most one lidar"
+        if len(self.detectors) > MAX_READINGS:
+            return f"sensors: past the limit of {MAX_READINGS} readings, with a lidar's sectors"
+        for sensor in self.sensors:
+            placed = isinstance(sensor, Lidar | FloorSensor) and math.hypot(sensor.x, sensor.y)
+            if placed > self.radius:
+                return f"sensors: the {sensor.kind} sensor's x and y lie outside the body"
+        if self.lidar and self.lidar.reach <= self.diameter:
+            return "sensors: the lidar's reach must exceed the robot's diameter"
+        if self.top_units is not None and not 1 <= self.top_units <= MAX_UNITS:
+            return f"top_speed: should be from 1 to {MAX_UNITS:,} times speed_unit"
+        if not 0 <= self.near_gaps[0] < self.near_gaps[1]:
+            return "near_gaps: should be two gaps in metres, the smaller first"
+        usual = Profile.model_fields
+        changed = [key for key in _INFRARED_KEYS if getattr(self, key) != usual[key].default]
+        if changed and not self.of_kind(InfraredSensor):
+            return f"{changed[0]}: has no effect: the robot has no infrared sensor"
+        return None
 
 
 def read_profile(path: Path) -> Profile:

@@ -15,7 +15,7 @@ from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 from neurogen_ros.formats.documents import Document
 from neurogen_ros.formats.map_spaces import Mask, Pixel, likeliest_space, space_at
 from neurogen_ros.formats.shipped import user_path
-from neurogen_ros.formats.world import Placing, Point, World
+from neurogen_ros.formats.world import Lamps, Patches, Placing, Point, World
 
 MAX_PIXELS = 25_000_000
 MAX_EDGES = 200_000
@@ -32,7 +32,7 @@ Yaw = Annotated[
 
 
 class MapDescription(Placing):
-    """The keys of a map's YAML, and our two. Like map_server, this ignores any others."""
+    """The keys of a map's YAML, and our own. Like map_server, this ignores any others."""
 
     model_config = ConfigDict(extra="ignore")
 
@@ -45,6 +45,8 @@ class MapDescription(Placing):
     mode: Annotated[
         Literal["trinary", "scale", "raw"], BeforeValidator(lambda mode: str(mode).lower())
     ] = "trinary"
+    lamps: Lamps = []
+    patches: Patches = []
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -91,6 +93,7 @@ def world_of_map(document: Document, path: Path) -> World:
     roomiest = shapely.maximum_inscribed_circle(outline, description.resolution).coords[0]
     inside = point or np.round(roomiest, 6).tolist()
     data = {"name": path.stem, "walls": walls, "start": description.start, "inside": inside}
+    data |= {"lamps": description.lamps, "patches": description.patches}
     world = Document(data, document.source).validate(World)
     world._choice = choice
     return world

@@ -10,17 +10,20 @@ from scipy.optimize import OptimizeResult, least_squares
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import dump_yaml, limits_of
-from neurogen_ros.formats.profile import Profile, Sensor
+from neurogen_ros.formats.profile import Profile
+from neurogen_ros.formats.sensors import InfraredSensor
 from neurogen_ros.hardware.detached import DetachedDriver
 from neurogen_ros.hardware.protocol import SENSORS, check_profile
 from neurogen_ros.hardware.samples import SAMPLING_SPEED, Samples, read_table, take_samples
-from neurogen_ros.plants.khepera.infrared import FULLY_LIT
+from neurogen_ros.plants.khepera.responses import FULLY_LIT
 from neurogen_ros.runs.files import write_whole
 from neurogen_ros.settings.tools import Calibration
 
-_FIELDS = tuple(Sensor.model_fields)
+_FIELDS = ("bearing", "baseline", "gain", "offset", "reach")
 # A profile's own limits; but while it is fitted, a bearing may pass straight behind.
-_LOWEST, _HIGHEST = np.array([(-360, 360), *(limits_of(Sensor, name) for name in _FIELDS[1:])]).T
+_LOWEST, _HIGHEST = np.array(
+    [(-360, 360), *(limits_of(InfraredSensor, name) for name in _FIELDS[1:])]
+).T
 
 _LEAST_SIGNAL = 100  # counts between a sensor's lowest and highest reading
 _WORST_ERROR = 90  # counts, root mean square; a real wall gives 30, and a real lamp 113

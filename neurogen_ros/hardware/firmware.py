@@ -6,8 +6,10 @@ from neurogen_ros.errors import say
 from neurogen_ros.hardware import protocol
 from neurogen_ros.hardware.protocol import PULSE, SENSORS, SPEED_UNIT
 from neurogen_ros.plants.base import Scene
-from neurogen_ros.plants.khepera.plant import Khepera, KheperaOptions
+from neurogen_ros.plants.khepera.options import KheperaOptions
+from neurogen_ros.plants.khepera.plant import Khepera
 from neurogen_ros.plants.khepera.single import SingleRobot
+from neurogen_ros.plants.khepera.variation import VariationOptions
 from neurogen_ros.settings.tools import Emulation
 
 TICK = 0.01  # s: a speed unit is one pulse in this time
@@ -40,11 +42,9 @@ class Firmware:
 
     def __init__(self, settings: Emulation) -> None:
         protocol.check_profile(settings.robot)
-        # The protocol's top speed is past the schema's, which is set for steps ten times longer.
-        drive = KheperaOptions().model_copy(update={"max_speed": protocol.MAX_SPEED})
-        khepera = Khepera(
-            Scene(settings.robot.model_copy(update={"period": TICK}), settings.world), drive
-        )
+        pace = {"period": TICK, "top_speed": protocol.MAX_SPEED * SPEED_UNIT}
+        scene = Scene([settings.robot.model_copy(update=pace)], settings.world)
+        khepera = Khepera(scene, KheperaOptions(), VariationOptions())
         say(khepera.remarks())
         self.robot = SingleRobot(khepera, settings.seed)
         self._later_model = _LATER_MODELS.get(settings.pose_as or "", {})

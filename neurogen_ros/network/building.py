@@ -38,9 +38,7 @@ def network_from_links(
     if any(len(row) not in (3, 4) for row in rows):
         raise NeurogenError("a link is (from, to, weight), and may end with its rule")
     named = {name for row in rows for name in row[:2]}
-    others = [
-        n for n in (*ports.observations, *CLOCKS, BIAS) if n in named and n not in usual.inputs
-    ]
+    others = [n for n in (*ports.inputs, *CLOCKS, BIAS) if n in named and n not in usual.inputs]
     kinds = [kind for kind in (ports.signed, sum(ports.paired, ())) if named.intersection(kind)]
     roles = {
         "input": (*usual.inputs, *others),

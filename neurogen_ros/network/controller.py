@@ -10,18 +10,25 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Batch, working_part
 from neurogen_ros.network.network import Network
 from neurogen_ros.network.ports import Ports
+from neurogen_ros.network.scaling import scale_table
 from neurogen_ros.network.step import NetworkBlock, load, make_network_block, think
 
 
 class Controller:
-    """A network that turns a plant's observations into its commands."""
+    """A network that turns a plant's observations into its commands.
 
-    def __init__(self, network: Network, ports: Ports) -> None:
+    Of several robots, it reads the sensors of the one at the place ``robot`` in their list.
+    """
+
+    def __init__(self, network: Network, ports: Ports, robot: int = 0) -> None:
         self.ports = ports
         working = working_part(network)
         self._network, self._names = Batch.of(working), _distinct_names(working)
         self._block = make_network_block(self._network.frame, ports, len(self._network.links))
         self._observation = allocate(len(ports.observations))
+        table = scale_table(ports, robot)
+        self._scales = allocate(*table.shape)
+        self._scales[:] = table[..., None]
         self._command = allocate(len(ports.signed))
         self._steps = 0
         self.reset()
@@ -40,7 +47,7 @@ class Controller:
         if len(observation) != len(self._observation) or not np.isfinite(observation).all():
             raise NeurogenError(f"an observation is finite {', '.join(self.ports.observations)}")
         self._observation[:, 0] = observation
-        _think(self._block, self._observation, self._steps, self._command)
+        _think(self._block, self._observation, self._scales, self._steps, self._command)
         self._steps += 1
         command: list[float] = self._command[:, 0].tolist()
         return command
@@ -63,5 +70,5 @@ def _distinct_names(network: Network) -> list[str]:
 
 
 @kernel
-def _think(block: NetworkBlock, observation: Rows, step: int, command: Rows) -> None:
-    think(block, observation, step, command)
+def _think(block: NetworkBlock, observation: Rows, scales: Rows, step: int, command: Rows) -> None:
+    think(block, observation, scales, step, command)

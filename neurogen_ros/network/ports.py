@@ -1,10 +1,26 @@
 """What a plant offers to networks: named channels, from which all else about it follows."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 # The kinds of channel that something treats in a way of its own. A plant may have others.
-INFRARED, BUMPER, ANGLE, MEMORY = "infrared", "bumper", "angle", "memory"
-WHEEL, FORCE = "wheel", "force"
+INFRARED, RANGE, LIGHT, FLOOR, BUMPER = "infrared", "range", "light", "floor", "bumper"
+ANGLE, MEMORY, WHEEL, FORCE = "angle", "memory", "wheel", "force"
+
+DISTANCES = (INFRARED, RANGE)
+
+
+class Scale(NamedTuple):
+    """The readings that a network gets as 0 and as 1. Between them it is linear in the reading.
+
+    Attributes:
+        shift: For a range, it is linear in ``1 / (reading + shift)`` instead, so that what is near
+            stands out.
+    """
+
+    zero: float
+    one: float
+    shift: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -12,9 +28,10 @@ class Channel:
     """One number that a plant senses or is commanded by.
 
     Attributes:
-        low, high: Its range. A network sees a reading divided by ``high``.
+        low, high: Its range. The input of its name is a reading divided by ``high``.
         bearing: Its place on a robot's body, in degrees anticlockwise from straight ahead.
         title: What a chart calls it, with its unit.
+        scales: One for each robot of the experiment, if it has a ``scaled`` input too.
     """
 
     name: str
@@ -23,6 +40,14 @@ class Channel:
     high: float
     bearing: float | None = None
     title: str = ""
+    scales: tuple[Scale, ...] = ()
+
+    @property
+    def scaled(self) -> str | None:
+        """The name of the input that gives its reading in terms of the robot's profile."""
+        if not self.scales:
+            return None
+        return f"{self.name}_near" if self.kind in DISTANCES else f"{self.name}_bright"
 
 
 @dataclass(frozen=True)
@@ -45,6 +70,12 @@ class Ports:
     def observations(self) -> dict[str, float]:
         """The full scale of each sensor, by name and in order."""
         return {sensor.name: sensor.high for sensor in self.sensors}
+
+    @property
+    def inputs(self) -> dict[str, Channel]:
+        """The sensor behind each input that a network may have."""
+        names = ((name, own) for own in self.sensors for name in (own.name, own.scaled))
+        return {name: sensor for name, sensor in names if name}
 
     @property
     def signed(self) -> tuple[str, ...]:

@@ -106,9 +106,9 @@ def _least_pending(block: NetworkBlock, links: Links, bounds: Any, chosen: Any) 
 
 
 @inlined
-def think(block: NetworkBlock, observation: Rows, step: int, command: Rows) -> None:
+def think(block: NetworkBlock, observation: Rows, scales: Rows, step: int, command: Rows) -> None:
     """Make one control step: from the plant's observation to its command."""
-    write_inputs(block.wiring, observation, step, block.activations)
+    write_inputs(block.wiring, observation, scales, step, block.activations)
     for _ in range(block.sweeps):
         _sweep(block)
     read_outputs(block.wiring, block.activations, command)

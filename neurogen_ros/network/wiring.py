@@ -10,13 +10,14 @@ from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import Rows, fma, rint, rows, splat
 from neurogen_ros.errors import NeurogenError, nearest
 from neurogen_ros.network.batch import Frame
-from neurogen_ros.network.ports import WHEEL, Ports
+from neurogen_ros.network.ports import RANGE, WHEEL, Ports
+from neurogen_ros.network.scaling import scaled
 
 BIAS = "bias"
 CLOCKS = {"clock0": 0.002, "clock1": 0.004}  # rise a step, from Walker and Miglino
 
-_BIAS_CHANNEL, _CLOCK_CHANNEL = -1, -2
-_INPUT = np.dtype([("channel", "i8"), ("period", "i8"), ("scale", "f8")])
+_SCALED, _SCALED_RANGE, _RAW, _CLOCK, _CONSTANT = range(5)  # the sources of an input
+_INPUT = np.dtype([("source", "u4"), ("channel", "u4"), ("period", "i8"), ("factor", "f8")])
 _MOTOR = np.dtype([("offset", "f4"), ("low", "f4"), ("high", "f4"), ("whole", "u4")])
 
 
@@ -34,12 +35,18 @@ def wire(frame: Frame, ports: Ports) -> Wiring:
     Raises:
         NeurogenError: if the network has an input or output that the plant lacks.
     """
-    sources = {
-        name: (channel, 0, 1 / scale)
-        for channel, (name, scale) in enumerate(ports.observations.items())
-    }
-    sources |= {name: (_CLOCK_CHANNEL, round(1 / rise) + 1, rise) for name, rise in CLOCKS.items()}
-    sources[BIAS] = (_BIAS_CHANNEL, 0, 1.0)
+    sources = {}
+    for channel, sensor in enumerate(ports.sensors):
+        sources[sensor.name] = _RAW, channel, 0, 1 / sensor.high
+        if sensor.scaled:
+            sources[sensor.scaled] = (
+                _SCALED_RANGE if sensor.kind == RANGE else _SCALED,
+                channel,
+                0,
+                1,
+            )
+    sources |= {name: (_CLOCK, 0, round(1 / rise) + 1, rise) for name, rise in CLOCKS.items()}
+    sources[BIAS] = _CONSTANT, 0, 0, 1
 
     unsigned = frame.activation in ("clip_unit", "logistic")
     spread, shift = (2, -1) if unsigned else (1, 0)
@@ -67,16 +74,20 @@ def wire(frame: Frame, ports: Ports) -> Wiring:
 
 
 @inlined
-def write_inputs(wiring: Wiring, observation: Rows, step: int, activations: Rows) -> None:
+def write_inputs(
+    wiring: Wiring, observation: Rows, scales: Rows, step: int, activations: Rows
+) -> None:
     """Set the input neurons."""
-    for neuron, source in enumerate(wiring.inputs):
-        if source.channel >= 0:
-            value = rows(observation)[source.channel]
-        elif source.channel == _CLOCK_CHANNEL:
-            value = splat(step % source.period)
+    for neuron, own in enumerate(wiring.inputs):
+        if own.source <= _SCALED_RANGE:
+            value = scaled(observation, scales, own.channel, own.source == _SCALED_RANGE)
+        elif own.source == _RAW:
+            value = rows(observation)[own.channel] * own.factor
+        elif own.source == _CLOCK:
+            value = splat(step % own.period) * own.factor
         else:
             value = splat(1.0)
-        rows(activations)[neuron] = value * source.scale
+        rows(activations)[neuron] = value
 
 
 @inlined

@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from neurogen_ros.errors import NeurogenError, Remark
-from neurogen_ros.formats.world import NOTABLE, Disc, World
+from neurogen_ros.formats.world import NOTABLE, Disc, Patch, World
 
 MAX_SIDE = 200.0  # m
 MAX_CELLS = 1_000_000
@@ -27,7 +27,10 @@ class Arena:
         reachable: The space that holds the world's ``start``, or else its ``inside``, or else the
             largest that is enclosed.
         outlines: [point, (x, y)] along each wall and round each solid.
-        segments: [wall, (x0, y0, x1, y1)], each with its free side on the left.
+        faces: [face, (x0, y0, x1, y1)] of every obstacle, each with its free side on the left.
+        segments: Those faces that are not shut off from the robot by their own wall.
+        approaches: [segment, (x, y)]: the way of the face that ends where each begins.
+        patches: The shape and the shade of each patch on the floor.
         bounds: (west, south, east, north) of the walls around ``reachable``.
 
     Raises:
@@ -47,9 +50,12 @@ class Arena:
         self.bounds = np.add(self.reachable.bounds, [-radius, -radius, radius, radius]).round(6)
         rings = shapely.get_rings(shapely.orient_polygons(self.solids, exterior_cw=True))
         self.outlines = walls + [shapely.get_coordinates(ring) for ring in rings]
-        faces = self.outlines + [wall[::-1] for wall in walls]
-        segments = np.concatenate([np.hstack([line[:-1], line[1:]]) for line in faces])
-        self.segments = segments[np.hypot(*(segments[:, 2:] - segments[:, :2]).T) > _NO_LENGTH]
+        lines = list(map(_faces_along, self.outlines + [wall[::-1] for wall in walls]))
+        self.faces = np.concatenate(lines)[:, :4]
+        inside = self.reachable.point_on_surface()
+        open_to_it = [line for line in lines if not _faces_away(line, inside)]
+        self.segments, self.approaches = np.hsplit(np.concatenate(open_to_it), [4])
+        self.patches = [(_shape_of(patch), patch.shade) for patch in world.patches]
 
     @property
     def origin(self) -> NDArray[np.float64]:
@@ -148,6 +154,29 @@ def _with_some_length(wall: NDArray[np.float64]) -> NDArray[np.float64]:
     """Return a wall that is a mere point as a very short one, which kernels can see and hit."""
     is_point = np.hypot(*np.diff(wall, axis=0).T).max() <= _NO_LENGTH
     return wall[0] + [[0, 0], [_DOT, 0]] if is_point else wall
+
+
+def _faces_along(line: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Return [face, (start, end, the way of the face before it)]. An open end turns back."""
+    faces = np.hstack([line[:-1], line[1:]])
+    faces = faces[np.hypot(*np.diff(line, axis=0).T) > _NO_LENGTH]
+    ways = faces[:, 2:] - faces[:, :2]
+    first = ways[-1:] if (line[0] == line[-1]).all() else -ways[:1]
+    return np.hstack([faces, np.vstack([first, ways[:-1]])])
+
+
+def _faces_away(faces: NDArray[np.float64], point: shapely.Point) -> bool:
+    """Return whether some faces form a simple ring, and a point is on their blind side."""
+    if len(faces) < 3 or (faces[0, :2] != faces[-1, 2:4]).any():
+        return False
+    ring = shapely.Polygon(faces[:, :2])
+    return bool(ring.is_valid and ring.exterior.is_ccw != ring.contains(point))
+
+
+def _shape_of(patch: Patch) -> shapely.Polygon:
+    if patch.centre and patch.radius:
+        return _polygon_of(Disc(centre=patch.centre, radius=patch.radius))
+    return _valid_polygon(patch.points or [])
 
 
 def _valid_polygon(points: list[tuple[float, float]]) -> shapely.Polygon:

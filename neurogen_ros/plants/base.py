@@ -12,7 +12,7 @@ from neurogen_ros.errors import Remark
 from neurogen_ros.formats.profile import Profile
 from neurogen_ros.formats.world import World
 from neurogen_ros.network.ports import Channel, Ports
-from neurogen_ros.options import Need, Part
+from neurogen_ros.options import ROBOT, Need, Part
 from neurogen_ros.plants.arena import Arena
 from neurogen_ros.plants.kinematics import Pose
 
@@ -26,8 +26,6 @@ Start: TypeAlias = Any  # one of those records
 COMMON_MEASURES = ("steps", "running")
 STEPS, RUNNING = range(2)
 
-ROBOT = Need("this task's plant is not a robot in a world")
-
 
 class Block(Protocol):
     """WIDTH plants, as a named tuple that kernels take."""
@@ -39,6 +37,10 @@ class Block(Protocol):
     @property
     def observation(self) -> Rows:
         """A row for each of the ports' sensors. A task may add rows of its own after them."""
+
+    @property
+    def scales(self) -> Rows:
+        """Each lane's ``scale_table``, which is empty if no sensor has scales."""
 
     @property
     def command(self) -> Rows:
@@ -64,9 +66,9 @@ class Shown(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """The robot and the worlds of an experiment, for a plant that has them."""
+    """The robots and the worlds of an experiment, for a plant that has them."""
 
-    robot: Profile | None = None
+    robots: Sequence[Profile] = ()
     worlds: Sequence[World] = ()
 
 
@@ -124,6 +126,18 @@ class Plant(Part, ABC):
     def start_values(self, start: Start) -> dict[str, Any]:
         """Return a start as a task file sees it."""
 
+    def varied(self, starts: Starts, seed: Sequence[int]) -> Starts:
+        """Return starts in each of which the plant differs a little, as real ones do."""
+        return starts
+
+    def robot_of(self, start: Start) -> int:
+        """Return the place of a start's robot in the scene's list."""
+        return 0
+
+    def switches(self) -> Mapping[str, int]:
+        """Return the rows of the state that a task file may set, by name: a robot's lamps."""
+        return {}
+
     @property
     def robot(self) -> "Robot | None":
         """Itself, if it has a body in a world to publish, to draw and to drive."""
@@ -154,11 +168,17 @@ class Robot(Plant):
     """A round plant on two wheels. Its first sensors are its profile's.
 
     Attributes:
-        max_speed: Of a wheel, in the profile's units.
+        profiles: Trials take them in turn. All have the same readings, by name.
+        max_speed: Of a wheel, in a profile's units.
     """
 
-    profile: Profile
+    profiles: Sequence[Profile]
     max_speed: int
+
+    @property
+    def profile(self) -> Profile:
+        """The first, which stands for all where a trial is not in question."""
+        return self.profiles[0]
 
     @property
     def robot(self) -> "Robot":

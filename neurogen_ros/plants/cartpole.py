@@ -25,6 +25,7 @@ from neurogen_ros.compiled.lanes import (
     where,
 )
 from neurogen_ros.network.ports import ANGLE, FORCE, Channel, Ports
+from neurogen_ros.network.scaling import SCALE_FIELDS
 from neurogen_ros.options import RANDOM_STARTS, Options, Share, option
 from neurogen_ros.plants.base import (
     COMMON_MEASURES,
@@ -87,6 +88,7 @@ class Carts(NamedTuple):
 
     state: Rows  # [STATE]
     observation: Rows  # [x, and each pole's angle]
+    scales: Rows  # none
     command: Rows  # [force]
     period: float  # s
     joints: int  # the cart and its poles
@@ -235,7 +237,8 @@ class CartPole(Plant):
     def block(self) -> Carts:
         """Allocate a block."""
         joints = len(self.JOINTS)
-        return Carts(allocate(len(STATE)), allocate(joints), allocate(1), self.period, joints)
+        arrays = allocate(len(STATE)), allocate(joints), allocate(0, SCALE_FIELDS), allocate(1)
+        return Carts(*arrays, self.period, joints)
 
     def starts(
         self, count: int, worlds: Sequence[int], seed: Sequence[int], *, fixed: bool

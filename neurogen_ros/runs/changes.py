@@ -30,8 +30,10 @@ def digested(experiment: Settings | Mapping[str, Any]) -> dict[str, Any]:
     keys = dict(flatten(described(experiment) if isinstance(experiment, Settings) else experiment))
     for key in keys.keys() & WORLD_KEYS:
         keys[key] = [_digest(world, World) for world in keys[key]]
-    if keys.get("robot"):
-        keys["robot"] = _digest(keys["robot"], Profile)
+    if isinstance(robot := keys.get("robot"), list):
+        keys["robot"] = [_digest(own, Profile) for own in robot]
+    elif robot:
+        keys["robot"] = _digest(robot, Profile)
     file, own = keys.pop("task_file", None) or {}, keys.pop("own_fitness", None) or {}
     keys |= {_TASK_CODE: file.get("digest"), "fitness": own.get("name")}
     if own.get("digest"):

@@ -16,7 +16,7 @@ from neurogen_ros.formats.world import Placing
 from neurogen_ros.plants import PLANTS
 from neurogen_ros.settings.parts import REGISTRIES, all_keys
 from neurogen_ros.settings.schema import CODE_KEYS, WORLD_KEYS, Fitness, OwnFitness, flatten
-from neurogen_ros.settings.world_lists import found_worlds, parsed_place
+from neurogen_ros.settings.world_lists import found_files, parsed_place
 from neurogen_ros.tasks.files.definition import TaskCode
 from neurogen_ros.tasks.files.task import TaskFile
 
@@ -113,9 +113,15 @@ def _with_files_read(key: str, value: Any, folder: Path) -> Any:
         return str(user_path(value, folder))
     if key == "start_from" and named:
         return str(find("champion", value, folder))
-    if key == "robot" and named:
-        return read_profile(find("robot", value, folder))
-    return found_worlds(value, folder) if key in WORLD_KEYS else value
+    if key == "robot" and (named or isinstance(value, list | tuple)):
+        return _robots(value, folder)
+    return found_files("world", value, folder) if key in WORLD_KEYS else value
+
+
+def _robots(value: Any, folder: Path) -> Any:
+    found = found_files("robot", value, folder)
+    robots = [read_profile(item) if isinstance(item, Path) else item for item in found]
+    return robots[0] if len(robots) == 1 else robots
 
 
 def _checked(layer: Layer, also_known: Iterable[str] = ()) -> Layer:

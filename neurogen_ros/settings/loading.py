@@ -18,7 +18,7 @@ from neurogen_ros.settings.stored import read_experiment
 
 DEFAULT_EXPERIMENT = "maze"
 # A champion is past training, so these keys speak of the trials that it is about to face.
-TRIAL_KEYS = ("world", "trials", "steps", "starts")
+TRIAL_KEYS = ("world", "trials", "steps", "starts", "varied")
 
 
 class _Resuming(BaseModel):

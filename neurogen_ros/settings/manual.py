@@ -39,8 +39,8 @@ dropped instead, so `neurogen evolve maze encoding:=layered` works. `neurogen ev
 shows the keys that apply to that command, with their values.
 
 A file may not choose a task file, `plant`, `port`, `discovery` or `scheduler`. For `score` and
-`run`, the keys `world`, `trials`, `steps` and `starts` choose the held-out trials, and `learning`
-changes the champion's plastic links. [Limits](limits.md) has the ranges.
+`run`, the keys `world`, `trials`, `steps`, `starts` and `varied` choose the held-out trials, and
+`learning` changes the champion's plastic links. [Limits](limits.md) has the ranges.
 `python -m neurogen_ros.settings.manual` prints this page.
 """
 
@@ -122,9 +122,10 @@ def _shown_values(settings: Settings, *, past_training: bool) -> dict[str, Any]:
     for key in values.keys() & WORLD_KEYS:
         values[key] = [world["name"] for world in values[key]]
     if settings.robot:
-        values["robot"] = settings.robot.model
+        values["robot"] = [robot.model for robot in settings.robots]
     for name in values.keys() & TRIAL_KEYS if past_training else ():
-        values[name] = values[f"held_out.{name}"] or values[name]
+        own = values[f"held_out.{name}"]
+        values[name] = values[name] if own in (None, []) else own
     return values
 
 

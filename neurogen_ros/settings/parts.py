@@ -77,14 +77,15 @@ def make_task(experiment: Experiment) -> Task[Plant]:
         worlds.extend(world for world in used if world not in worlds)
         counts = own.trials or experiment.trials, own.steps or experiment.steps
         fixed = (own.starts or experiment.starts) == "fixed"
-        return TrialPlan(*counts, fixed, tuple(map(worlds.index, used)))
+        varied = experiment.varied if own.varied is None else own.varied
+        return TrialPlan(*counts, fixed, tuple(map(worlds.index, used)), varied)
 
     plans: dict[Purpose, TrialPlan] = {
         "training": plan(OtherTrials()),
         "validation": plan(experiment.validation),
         "held_out": plan(experiment.held_out),
     }
-    plant = _made(plant_type(experiment), experiment, Scene(experiment.robot, worlds))
+    plant = _made(plant_type(experiment), experiment, Scene(experiment.robots, worlds))
     schedule = Schedule(experiment.seed, plans, experiment.target)
     if experiment.task_file:
         return FileTask(plant, schedule, experiment.task, experiment.task_file)

@@ -17,6 +17,7 @@ from neurogen_ros.options import (
     TARGET,
     TASK_FITNESS,
     TRAINING,
+    VARIED,
     Need,
     Part,
 )
@@ -96,6 +97,7 @@ def _of_experiment(settings: Settings) -> set[Need]:
         TARGET: settings.target is not None,
         RANDOM_STARTS: not all(fixed),
         FIXED_STARTS: any(fixed) or settings.on_hardware,
+        VARIED: any(plan.varied for plan in task.schedule.plans.values()),
         NO_START: settings.start is None,
         CHANCE: task.is_random("held_out"),
         FRESHNESS: task.is_random("training"),

@@ -242,4 +242,6 @@ def _conflict(settings: Settings) -> str | None:
         return f"plant: the hardware is a robot on wheels, which cannot do {settings.task}"
     if settings.evaluation != "topics":
         return f"evaluation: the hardware runs by topics, not {settings.evaluation}"
+    if settings.task_file and settings.task_file.is_loaded and settings.task_file.code.lamps:
+        return f"task: {settings.task} switches lamps, which only the simulator can do"
     return robot.beyond_hardware()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import ConfigDict, Field, InstanceOf, PrivateAttr
+from pydantic import ConfigDict, Field, InstanceOf, PrivateAttr, field_validator
 
 from neurogen_ros.encodings.base import Genome
 from neurogen_ros.errors import NeurogenError, Remark
@@ -19,6 +19,7 @@ from neurogen_ros.options import (
     CHANCE,
     DECODING,
     FRESHNESS,
+    ROBOT,
     SCORING,
     SEARCHING,
     SIMULATION,
@@ -27,7 +28,6 @@ from neurogen_ros.options import (
     Options,
     option,
 )
-from neurogen_ros.plants.base import ROBOT
 from neurogen_ros.tasks.base import TARGET_HEEDED
 from neurogen_ros.tasks.files.task import TaskFile
 from neurogen_ros.tasks.trials import MAX_STEPS, MAX_TRIALS, Trajectory
@@ -35,6 +35,7 @@ from neurogen_ros.user_code import fingerprint
 
 SEEDS = 2**63
 MAX_POPULATION = 10_000
+MAX_ROBOTS = 16
 NAMESPACE = r"^/?([A-Za-z_][A-Za-z0-9_]*(/[A-Za-z_][A-Za-z0-9_]*)*)?$"
 
 PLANS = ("validation", "held_out")  # the sections that have trials of their own
@@ -68,6 +69,9 @@ class OtherTrials(Options):
     steps: Steps | None = option(None, "Steps in each (default: as in training).", SCORING)
     starts: Starts | None = option(None, "Their starts (default: as in training).")
     world: Worlds = option([], "Their worlds (default: as in training).", ROBOT)
+    varied: bool | None = option(
+        None, "Whether their robots vary (default: as in training).", ROBOT, SIMULATION
+    )
 
 
 class Validation(OtherTrials):
@@ -85,6 +89,7 @@ class HeldOut(OtherTrials):
 
     SECTION = "held_out"
 
+    varied: bool = option(False, "Whether their robots vary.", ROBOT, SIMULATION)
     population: bool = option(False, "Also score the whole last generation on them.", SEARCHING)
 
 
@@ -138,7 +143,12 @@ class Experiment(Options):
     world: Worlds = option(
         [], "A shipped name, a world file or a ROS map; or a list, used in turn.", ROBOT
     )
-    robot: Profile | None = option(None, "`khepera1`, `khepera2` or a profile file.", ROBOT)
+    robot: Profile | list[Profile] | None = option(
+        None, "A shipped name or a profile file; or a list, used in turn.", ROBOT
+    )
+    varied: bool = option(
+        True, "Each trial's robot differs from its profile, by `variation`.", ROBOT, SIMULATION
+    )
     trials: Trials = option(4, "Episodes in one evaluation.")
     steps: Steps = option(1000, "Control steps in each episode.")
     starts: Starts = option(
@@ -162,6 +172,22 @@ class Experiment(Options):
     options: tuple[InstanceOf[Options], ...] = Field((), exclude=True)
     idle: dict[str, str] = Field({}, exclude=True)
 
+    @field_validator("robot", mode="before")
+    @classmethod
+    def _one_or_several(cls, value: Any) -> Any:
+        """Choose the form here, so that a mistake is not reported once for each."""
+        if not isinstance(value, list | tuple):
+            return value and Profile.model_validate(value)
+        if not 1 <= len(value) <= MAX_ROBOTS:
+            raise ValueError(f"a list has from 1 to {MAX_ROBOTS} robots")
+        profiles = list(map(Profile.model_validate, value))
+        return profiles if len(profiles) > 1 else profiles[0]
+
+    @property
+    def robots(self) -> list[Profile]:
+        """The profile, or each of the list."""
+        return self.robot if isinstance(self.robot, list) else [self.robot] if self.robot else []
+
     def options_of(self, kinds: Sequence[type[Options]]) -> list[Options]:
         """Return what a part with these OPTIONS is handed."""
         return [next(own for own in self.options if type(own) is kind) for kind in kinds]
@@ -184,6 +210,7 @@ class Experiment(Options):
         trials = {
             "world": self.held_out.world or self.world,
             "starts": self.held_out.starts or self.starts,
+            "varied": self.held_out.varied,
             "validation": Validation(),
         }
         return self.model_copy(update=trials)

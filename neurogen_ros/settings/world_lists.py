@@ -6,18 +6,18 @@ from typing import Any
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import Document, parse_yaml
-from neurogen_ros.formats.shipped import find
+from neurogen_ros.formats.shipped import Kind, find
 from neurogen_ros.formats.world import Placing, Start, World
 from neurogen_ros.formats.world_files import read_world
 from neurogen_ros.settings.schema import WORLD_KEYS, nested
 
 
-def found_worlds(value: Any, folder: Path) -> list[Any]:
-    """Return a key's worlds as a list, with a path for each that is named."""
+def found_files(kind: Kind, value: Any, folder: Path) -> list[Any]:
+    """Return a key's worlds or robots as a list, with a path for each that is named."""
     if isinstance(value, str) and value.startswith("["):
         value, _ = parse_yaml(value, "the list")
     return [
-        find("world", item, folder) if isinstance(item, str | Path) else item
+        find(kind, item, folder) if isinstance(item, str | Path) else item
         for item in (value if isinstance(value, list | tuple) else [value])
     ]
 

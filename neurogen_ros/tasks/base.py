@@ -138,8 +138,9 @@ class Task(Part, ABC, Generic[PlantT]):
 
     def starts(self, trials: Trials) -> Starts:
         """Return a start for each trial, as ``run`` takes them."""
-        plan = self.plan(trials.purpose)
-        return self.plant.starts(trials.count, plan.worlds, self.seed(trials), fixed=plan.fixed)
+        plan, seed = self.plan(trials.purpose), self.seed(trials)
+        starts = self.plant.starts(trials.count, plan.worlds, seed, fixed=plan.fixed)
+        return self.plant.varied(starts, seed) if plan.varied else starts
 
     def prepared(self, starts: Starts) -> Starts:
         """Return starts with whatever the task derives from their poses brought up to date."""

@@ -74,7 +74,7 @@ def run_episodes(
         while step < last and lane_bits(running):
             if step >= 0:
                 if job.thinking:
-                    think(networks, plant.observation, step, plant.command)
+                    think(networks, plant.observation, plant.scales, step, plant.command)
                 if job.simulated:
                     move(plant, step)
             step += 1

@@ -13,7 +13,6 @@ from neurogen_ros.compiled.lanes import (
     Lanes,
     Rows,
     allocate,
-    gather,
     lane_bits,
     rows,
     splat,
@@ -26,7 +25,13 @@ from neurogen_ros.plants.arena import MAX_CELLS, Arena
 from neurogen_ros.plants.base import Floats, Start
 from neurogen_ros.plants.khepera.body import Robots, X, Y, count, move, place, sense
 from neurogen_ros.plants.khepera.plant import Khepera
-from neurogen_ros.plants.khepera.walls import FIRST_SQUARE, GRID_FIELDS, grid_row, square_at
+from neurogen_ros.plants.khepera.walls import (
+    FIRST_SQUARE,
+    GRID_FIELDS,
+    enter_grid,
+    grid_row,
+    square_at,
+)
 from neurogen_ros.tasks.base import Cells, Unit, mean_over, sum_over
 from neurogen_ros.tasks.driving import DRIVING_MEASURES, DrivingTask
 from neurogen_ros.tasks.episodes import Job, run_episodes
@@ -66,27 +71,26 @@ class Coverage(NamedTuple):
 def _begin(robots: Robots, tally: Coverage) -> None:
     for lane in range(WIDTH):
         arena = robots.nearby.arenas[lane]
-        for field in range(GRID_FIELDS):
-            tally.grid[field, lane] = tally.grids[arena, field]
+        enter_grid(tally.grids[arena], tally.grid, lane)
         reachable, total = tally.reachable[arena], 0
         tally.grid[FIRST_SQUARE, lane] = lane * len(reachable)
         unvisited = tally.unvisited[lane * len(reachable) :]
         for cell in range(len(reachable)):
             unvisited[cell] = reachable[cell]
             total += reachable[cell]
-        tally.measures[REACHABLE, lane] = total
+        tally.measures[REACHABLE, lane], tally.cell[0, lane] = total, len(tally.unvisited)
     _visit(robots, tally, splat(0.0) == 0.0)
 
 
 @inlined
 def _visit(robots: Robots, tally: Coverage, running: Lanes) -> None:
     state = rows(robots.state)
-    cells = rows(tally.cell)[0] = square_at(tally.grid, state[X], state[Y])
-    new = gather(tally.unvisited, cells) == 1
-    rows(tally.measures)[CELLS] += where(running & new, 1.0, 0.0)
-    lanes = lane_bits(new)
+    cells = square_at(tally.grid, state[X], state[Y])
+    lanes = lane_bits(running & ~(cells == rows(tally.cell)[0]))  # few enter another cell
+    rows(tally.cell)[0] = cells
     while lanes:
         lane, lanes = next_lane(lanes)
+        tally.measures[CELLS, lane] += tally.unvisited[tally.cell[0, lane]]
         tally.unvisited[tally.cell[0, lane]] = 0
 
 

@@ -50,7 +50,7 @@ class LiveEpisode:
     def follow(self, command: Sequence[float], state: Sequence[float]) -> None:
         """Count one step that a real plant made and then sensed, which left it in ``state``."""
         self._plant.command.T[:] = command
-        self._plant.state.T[:] = state
+        self._plant.state[: len(state)].T[:] = state
         self._advance(simulated=False)
 
     @property

@@ -24,7 +24,8 @@ from neurogen_ros.plants.khepera.body import (
     place,
     sense,
 )
-from neurogen_ros.plants.khepera.plant import CLOSE_CALLS, Khepera
+from neurogen_ros.plants.khepera.options import CLOSE_CALLS
+from neurogen_ros.plants.khepera.plant import Khepera
 from neurogen_ros.tasks.base import RunOne, Unit, mean_over
 from neurogen_ros.tasks.driving import DRIVING_MEASURES, DrivingTask
 from neurogen_ros.tasks.episodes import Job, run_episodes

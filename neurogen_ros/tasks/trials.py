@@ -33,6 +33,7 @@ class TrialPlan(NamedTuple):
     steps: int
     fixed: bool
     worlds: tuple[int, ...]  # by their places in the scene
+    varied: bool = False
 
 
 class Schedule(NamedTuple):

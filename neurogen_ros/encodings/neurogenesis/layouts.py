@@ -9,26 +9,27 @@ from numpy.typing import NDArray
 from neurogen_ros.encodings.neurogenesis.space import ROW_SPACING, Torus, centres
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Frame
-from neurogen_ros.network.ports import BUMPER, INFRARED, MEMORY, Ports
+from neurogen_ros.network.ports import BUMPER, DISTANCES, FLOOR, LIGHT, MEMORY, Ports
 
 Spot = tuple[int, int]  # rows north and columns east of the middle
 
 # A body is seen from above, with its front to the north. Distances are in hexagons.
 _RIM = 6
-_DISTANCES = {BUMPER: 4}  # by kind, for sensors that are not on the rim
+_INSIDE = {LIGHT: 5, BUMPER: 4, FLOOR: 1}  # by kind, for sensors that are not on the rim
 _INNER_CELLS = {"bias": (0, 0), "clock0": (0, 2), "clock1": (180, 2)}  # bearing and distance
 _FORWARD, _BACKWARD, _FURTHER_BACK = 3, 4, 35  # the last is in degrees
 _ROW_GAP = 4
+_SHARED_TYPES = dict.fromkeys(DISTANCES, "distance") | {LIGHT: LIGHT, FLOOR: FLOOR}
 
 
 def cell_types(frame: Frame, ports: Ports) -> tuple[list[str], list[int]]:
     """Return the names of the types, and the type of each input and output.
 
-    All distance sensors share one. A task's memory comes last, so that a chromosome keeps its
-    meaning when it is carried to such a task.
+    All distance sensors share one, as do all light sensors and all floor sensors. A task's memory
+    comes last, so that a chromosome keeps its meaning when it is carried to such a task.
     """
-    kinds = {sensor.name: sensor.kind for sensor in ports.sensors}
-    labels = [INFRARED if kinds.get(n) == INFRARED else n for n in frame.inputs + frame.outputs]
+    kinds = {name: sensor.kind for name, sensor in ports.inputs.items()}
+    labels = [_SHARED_TYPES.get(kinds.get(name, ""), name) for name in frame.inputs + frame.outputs]
     names = sorted(dict.fromkeys(labels), key=lambda label: kinds.get(label) == MEMORY)
     return names, [names.index(label) for label in labels]
 
@@ -45,13 +46,14 @@ def body_spots(frame: Frame, ports: Ports, bearings: Sequence[float] | None) -> 
         on_body = sensor.bearing is not None
         polar[sensor.name] = (
             sensor.bearing or 0,
-            _DISTANCES.get(sensor.kind, _RIM) if on_body else 0,
+            _INSIDE.get(sensor.kind, _RIM) if on_body else 0,
         )
     if bearings is not None:
-        names = [sensor.name for sensor in ports.sensors if sensor.kind == INFRARED]
+        names = [sensor.name for sensor in ports.sensors if sensor.kind in DISTANCES]
         if len(bearings) != len(names):
             raise NeurogenError(f"growth.bearings: the robot has {len(names)} distance sensors")
         polar |= {name: (bearing, _RIM) for name, bearing in zip(names, bearings, strict=True)}
+    polar |= {name: polar[sensor.name] for name, sensor in ports.inputs.items()}
     for motor, (forward, backward) in zip(ports.motors, ports.paired, strict=True):
         bearing = motor.bearing or 0
         polar[forward] = bearing, _FORWARD

@@ -1,1 +1,1 @@
-"""The simulated Khepera-like robot: the walls near it, its infrared sensors and its body."""
+"""The simulated Khepera-like robot: its body, its sensors, and the walls and lamps around it."""

@@ -1,4 +1,4 @@
-"""The Khepera's body: differential drive, contact and bumpers, for a block of robots."""
+"""The body of a robot on two wheels: its senses, its drive and its contacts, for a block."""
 
 import functools
 import math
@@ -15,6 +15,7 @@ from neurogen_ros.compiled.arithmetic import (
     minimum,
     noise_pair,
     sin_cos,
+    turned,
 )
 from neurogen_ros.compiled.cache import inlined
 from neurogen_ros.compiled.lanes import (
@@ -28,9 +29,19 @@ from neurogen_ros.compiled.lanes import (
     store_doubles,
     where,
 )
+from neurogen_ros.network.scaling import scaled
 from neurogen_ros.plants.base import COMMON_MEASURES, Start, Wanted
-from neurogen_ros.plants.khepera import walls
-from neurogen_ros.plants.khepera.infrared import Infrared, read, view
+from neurogen_ros.plants.khepera import beams, lamps, lidar, patches, responses, walls
+from neurogen_ros.plants.khepera.builds import (
+    CLOSE_SQUARED,
+    CONTACT_SQUARED,
+    DELAYED,
+    HALF_TURN,
+    SLIP,
+    STRIDE,
+    SURGE,
+    Build,
+)
 
 # Position is in metres from the arena's origin. The rest describe the latest step.
 STATE = ("x", "y", "cos", "sin", "close", "contact", "bumper_left", "bumper_right", "left", "right")
@@ -38,92 +49,124 @@ X, Y, COS, SIN, CLOSE, CONTACT, BUMPER_LEFT, BUMPER_RIGHT, LEFT_TRAVEL, RIGHT_TR
 MEASURES = (*COMMON_MEASURES, "contacts", "x", "y")
 CONTACTS, LAST_X, LAST_Y = range(len(COMMON_MEASURES), len(MEASURES))
 
+PENDING, SPEED = range(2)  # of a wheel: the last command, and the speed that it has reached
+SWAPPED, ARENA = range(2)  # of a trial
 _BUMPER_OVERLAP = math.tan(math.radians(10))  # a hit this near to straight ahead presses both
+_FIRST_SHOWN_READING = 6
 
 
 @functools.cache
-def start_type(sensors: int) -> np.dtype[np.void]:
+def start_type(infrared: int, build: int) -> np.dtype[np.void]:
     """Return the record that ``place`` takes. ``origin`` is that of its arena."""
     fields = [("arena", "u4"), ("key", "u4"), ("origin", "f8", 2), ("pose", "f4", 4)]
-    return np.dtype([*fields, ("swapped", "f4"), ("glare", "f4", (sensors,))])
+    robot = [("swapped", "f4"), ("glare", "f4", (infrared,)), ("build", "f4", (build,))]
+    return np.dtype([*fields, *robot])
 
 
 class Robots(NamedTuple):
     """A block of robots."""
 
-    state: Rows  # [STATE]
-    observation: Rows  # [sensor, then the two bumpers]
+    state: Rows  # [STATE, then each lamp's switch]
+    observation: Rows  # [reading, then the two bumpers]
+    scales: Rows
     command: Rows  # [left, right]
+    wheels: Rows  # [wheel, (PENDING, SPEED)]
     keys: Rows  # [1], words: the noise of each lane's trial
     origin: Rows  # [x, y], float64
-    swapped: Rows  # [1]
-    glare: Rows  # [sensor]
-    undisturbed: Rows  # [sensor]: scratch
+    trial: Rows  # [SWAPPED, ARENA]
+    glare: Rows  # [infrared sensor]
+    flat_build: Rows
+    build: Build[Rows]  # the same memory
+    scratch: Rows  # [reading], and one more if they are odd
+    zeros: Rows  # [reading]
+    opposite: NDArray[np.uint32]  # [reading]
     slots_used: NDArray[np.int64]  # [1]
     nearby: walls.Nearby
-    views: Rows  # [slot, VIEW_FIELDS]
-    infrared: Infrared
+    scanner: lidar.Scanner | None
+    lighting: lamps.Lighting | None
+    flooring: patches.Flooring | None
+    draws: int  # noise counters for each step: one for each two readings, then the wheels'
     disturbed: bool
+    has_inertia: bool
     stop_on_contact: bool
-    stride: float  # m that a wheel travels in a step, for each unit of speed
     max_speed: int
-    motor_noise: float
-    wheel_separation: float
-    clearance: float
-    margin: float
 
 
 @inlined
 def place(robots: Robots, lane: int, start: Start) -> None:
-    """Put a lane's robot at a start."""
-    for field in range(len(STATE)):
-        robots.state[field, lane] = start.pose[field] if field <= SIN else 0.0
+    """Put a lane's robot at a start, at rest, with every lamp on."""
+    for field in range(len(robots.state)):
+        robots.state[field, lane] = start.pose[field] if field <= SIN else field >= len(STATE)
     for index in range(len(robots.glare)):
         robots.glare[index, lane] = start.glare[index]
-    robots.keys[0, lane], robots.swapped[0, lane] = start.key, start.swapped
+    for index in range(len(robots.flat_build)):
+        robots.flat_build[index, lane] = start.build[index]
+    for wheel in range(2):
+        robots.wheels[wheel, PENDING, lane] = robots.wheels[wheel, SPEED, lane] = 0.0
+    robots.trial[SWAPPED, lane], robots.trial[ARENA, lane] = start.swapped, start.arena
+    robots.keys[0, lane] = start.key
     robots.origin[X, lane], robots.origin[Y, lane] = start.origin[X], start.origin[Y]
     walls.enter_arena(robots.nearby, lane, start.arena)
+    lidar.enter_arena(robots.scanner, lane, start.arena)
 
 
 @inlined
 def sense(robots: Robots, step: int) -> None:
     """Write the observation. This also fetches the walls that the next move could hit."""
-    state, observation = rows(robots.state), rows(robots.observation)
-    used = robots.slots_used[0] = walls.fetch(robots.nearby, state[X], state[Y])
-    pose = state[X], state[Y], state[COS], state[SIN]
-    view(robots.infrared, robots.nearby.slots, used, pose, robots.views)
-    read(robots.infrared, robots.views[:used], rows(robots.keys)[0], step, robots.observation)
+    state, build, out, noise = rows(robots.state), robots.build, robots.observation, robots.scratch
+    # This needs no pose, so the processor does it while it waits for the last move's result.
+    responses.draw_noise(rows(robots.keys)[0], step * robots.draws, noise)
+    if step % 2 == 0 or not robots.nearby.lookup.lasts_a_step:
+        robots.slots_used[0] = walls.fetch(robots.nearby, state[X], state[Y])
+    pose, arena = (state[X], state[Y], state[COS], state[SIN]), rows(robots.trial)[ARENA]
+    first_range = len(build.infrared)
+    first_light = first_range + len(build.ranges)
+    first_floor, bumpers = first_light + len(build.light_axes), len(robots.opposite)
+
+    if len(build.beams):
+        beams.look(
+            build.beams,
+            robots.nearby.slots[: max(robots.slots_used[0], 1)],
+            pose,
+            robots.zeros,
+            out,
+        )
+    lidar.scan(robots.scanner, build.mount, pose, out)
+    lamps.shine(robots.lighting, build.light_axes, arena, robots.state, pose, out[first_light:])
+    patches.look_down(robots.flooring, build.floor_places, arena, pose, out[first_floor:])
+
+    responses.read_infrared(build.counts, build.infrared, noise, out)
+    responses.read_ranges(build.ranges, first_range, noise, out)
+    responses.read_photometers(build.photometers, first_light, noise, out)
     if robots.disturbed:
         _disturb(robots)
-    bumpers = len(robots.glare)
-    observation[bumpers], observation[bumpers + 1] = state[BUMPER_LEFT], state[BUMPER_RIGHT]
+    rows(out)[bumpers], rows(out)[bumpers + 1] = state[BUMPER_LEFT], state[BUMPER_RIGHT]
 
 
 @inlined
 def _disturb(robots: Robots) -> None:
     """Swap the sensors' sides where the trial says so, and add its glare."""
-    readings, swapped = rows(robots.observation), rows(robots.swapped)[0] > 0.0
-    undisturbed = rows(robots.undisturbed)
-    for index in range(len(undisturbed)):
+    readings, swapped = rows(robots.observation), rows(robots.trial)[SWAPPED] > 0.0
+    undisturbed, saturation = rows(robots.scratch), rows(robots.build.counts)[responses.SATURATION]
+    for index in range(len(robots.opposite)):
         undisturbed[index] = readings[index]
-    for index, sensor in enumerate(robots.infrared.sensors):
-        reading = where(swapped, undisturbed[sensor.opposite], undisturbed[index])
-        readings[index] = minimum(reading + rows(robots.glare)[index], robots.infrared.saturation)
+    for index, opposite in enumerate(robots.opposite):
+        readings[index] = where(swapped, undisturbed[opposite], undisturbed[index])
+    for index in range(len(robots.glare)):
+        readings[index] = minimum(readings[index] + rows(robots.glare)[index], saturation)
 
 
 @inlined
 def move(robots: Robots, step: int) -> None:
     """Carry out the command. A robot that would hit something stays put, but still turns."""
-    state, command = rows(robots.state), rows(robots.command)
-    draw = step * robots.infrared.draws + robots.infrared.pairs
+    state, draw = rows(robots.state), step * robots.draws + len(robots.scratch) // 2
     left_noise, right_noise = noise_pair(rows(robots.keys)[0], draw)
-    left = command[0] * fma(left_noise, robots.motor_noise * robots.stride, robots.stride)
-    right = command[1] * fma(right_noise, robots.motor_noise * robots.stride, robots.stride)
+    left, right = _roll(robots, 0, left_noise), _roll(robots, 1, right_noise)
 
     # An arc's chord points along the heading at its middle, and is shorter by sin(h) / h.
-    half_turn = (right - left) * (0.5 / robots.wheel_separation)
+    half_turn = (right - left) * rows(robots.build.drive)[HALF_TURN]
     half_sin, half_cos = sin_cos(half_turn)
-    cos, sin = _turned(state[COS], state[SIN], half_cos, half_sin)
+    cos, sin = turned(state[COS], state[SIN], half_cos, half_sin)
     travel = (left + right) * 0.5
     chord = travel * where(absolute(half_turn) > 1e-6, half_sin / half_turn, 1.0)
     x, y = fma(chord, cos, state[X]), fma(chord, sin, state[Y])
@@ -132,22 +175,33 @@ def move(robots: Robots, step: int) -> None:
     state[X], state[Y] = where(blocked, state[X], x), where(blocked, state[Y], y)
     lost = where(blocked, travel, 0.0)
     state[LEFT_TRAVEL], state[RIGHT_TRAVEL] = left - lost, right - lost
-    cos, sin = _turned(cos, sin, half_cos, half_sin)
+    cos, sin = turned(cos, sin, half_cos, half_sin)
     to_unit_length = fma(dot(cos, sin, cos, sin), -0.5, 1.5)  # one Newton step
     state[COS], state[SIN] = cos * to_unit_length, sin * to_unit_length
 
 
 @inlined
-def _turned(cos: Lanes, sin: Lanes, turn_cos: Lanes, turn_sin: Lanes) -> tuple[Lanes, Lanes]:
-    return fma(cos, turn_cos, -(sin * turn_sin)), fma(sin, turn_cos, cos * turn_sin)
+def _roll(robots: Robots, wheel: int, noise: Lanes) -> Lanes:
+    """Return the metres that a wheel rolls in this step."""
+    drive, own = rows(robots.build.drive), rows(robots.wheels[wheel])
+    command = rows(robots.command)[wheel]
+    speed, own[PENDING] = where(drive[DELAYED] > 0.0, own[PENDING], command), command
+    if robots.has_inertia:
+        surge = drive[SURGE]
+        change = clip(speed - own[SPEED], -surge, surge)
+        own[SPEED] += change
+        # It accelerates evenly for the share change / surge of the step.
+        speed = own[SPEED] - change * absolute(change) / (surge + surge)
+    return speed * fma(noise, drive[SLIP + wheel], drive[STRIDE + wheel])
 
 
 @inlined
 def _collide(robots: Robots, x: Lanes, y: Lanes, cos: Lanes, sin: Lanes) -> Lanes:
     """Return where a robot at (x, y) would hit a wall, and set contact and the bumpers."""
     slots, state = rows(robots.nearby.slots), rows(robots.state)
-    limit, close = robots.clearance**2, (robots.clearance + robots.margin) ** 2
-    least, hit_x, hit_y = splat(close), splat(0.0), splat(0.0)
+    drive = rows(robots.build.drive)
+    limit, close = drive[CONTACT_SQUARED], drive[CLOSE_SQUARED]
+    least, hit_x, hit_y = close, splat(0.0), splat(0.0)
     for slot in range(robots.slots_used[0]):
         x0, y0 = slots[slot, walls.X0] - x, slots[slot, walls.Y0] - y
         px, py = walls.nearest_point(x0, y0, slots[slot, walls.DX], slots[slot, walls.DY])
@@ -184,8 +238,8 @@ def count(robots: Robots, measures: Rows, running: Lanes) -> Lanes:
 
 @inlined
 def show(robots: Robots, out: Rows, wanted: Wanted) -> None:
-    """Write x, y, heading, the wheels' shares of top speed, contact, and each sensor's nearness."""
-    state, command, readings = rows(robots.state), rows(robots.command), rows(robots.observation)
+    """Write x, y, heading, the wheels' shares of top speed, contact, and the scaled readings."""
+    state, command = rows(robots.state), rows(robots.command)
     for axis in (X, Y):
         if wanted[axis]:
             store_doubles(out[axis], state[axis])
@@ -197,8 +251,9 @@ def show(robots: Robots, out: Rows, wanted: Wanted) -> None:
             store_doubles(out[3 + wheel], command[wheel] / robots.max_speed)
     if wanted[5]:
         store_doubles(out[5], state[CONTACT])
-    if wanted[6]:
-        for index, sensor in enumerate(robots.infrared.sensors):
-            span = robots.infrared.saturation - sensor.dark_level
-            near = clip((readings[index] - sensor.dark_level) / span, 0.0, 1.0)
-            store_doubles(out[6 + index], near)
+    first_range = len(robots.build.infrared)
+    for index in range(len(robots.opposite)):
+        if wanted[_FIRST_SHOWN_READING + index]:
+            is_range = first_range <= index < first_range + len(robots.build.ranges)
+            value = scaled(robots.observation, robots.scales, index, is_range)
+            store_doubles(out[_FIRST_SHOWN_READING + index], value)

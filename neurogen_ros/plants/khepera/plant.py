@@ -1,7 +1,7 @@
-"""The Khepera as a plant: its options, its ports, and blocks and starts for its kernels."""
+"""A round robot on two wheels as a plant: blocks and starts for its kernels."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence, Set
 from functools import cached_property
 from typing import Any
 
@@ -11,72 +11,43 @@ from numpy.typing import ArrayLike
 from neurogen_ros.compiled.arithmetic import NOISE_LIMIT
 from neurogen_ros.compiled.lanes import allocate
 from neurogen_ros.errors import NeurogenError, Remark
-from neurogen_ros.formats.profile import FULL_SCALE
-from neurogen_ros.network.ports import BUMPER, INFRARED, WHEEL, Channel, Ports
-from neurogen_ros.options import (
-    DECODING,
-    SIMULATION,
-    TASK_FITNESS,
-    TRAINING,
-    Need,
-    Options,
-    Share,
-    option,
-)
+from neurogen_ros.formats.profile import Profile
+from neurogen_ros.formats.sensors import FloorSensor, InfraredSensor, LightSensor, RangeSensor
+from neurogen_ros.network.scaling import scale_table
+from neurogen_ros.options import Need
 from neurogen_ros.plants.arena import Arena
-from neurogen_ros.plants.base import Floats, Kernels, Measures, Robot, Scene, Shown, Start, Starts
-from neurogen_ros.plants.khepera import body, walls
-from neurogen_ros.plants.khepera.infrared import VIEW_FIELDS, make_infrared
+from neurogen_ros.plants.base import Floats, Kernels, Measures, Robot, Scene, Start, Starts
+from neurogen_ros.plants.khepera import body, channels
+from neurogen_ros.plants.khepera.builds import Builder
+from neurogen_ros.plants.khepera.options import INFRARED_SENSORS, KheperaOptions
+from neurogen_ros.plants.khepera.surroundings import Surroundings
+from neurogen_ros.plants.khepera.variation import (
+    BEARINGS,
+    GAINS,
+    RANGES,
+    Variation,
+    VariationOptions,
+)
 from neurogen_ros.plants.kinematics import Pose
 
-CLOSE_CALLS = Need("only the maze, with a maze.contact_cost, counts close calls")
-
-_BUMPERS = {"bumper_left": 30, "bumper_right": -30}  # degrees
-_WHEELS = {"left": 90, "right": -90}
-
-
-class KheperaOptions(Options):
-    """How the Khepera is driven and disturbed."""
-
-    SECTION = "khepera"
-
-    max_speed: int = option(
-        12, "Top wheel speed, in the robot's units (a Khepera's is 8 mm/s).", ge=1, le=40
-    )
-    bumpers: bool = option(True, "Give the network the two bumpers as inputs.", DECODING)
-    motor_noise: float = option(
-        0.05, "Standard deviation of a wheel's travel, as a share of it.", SIMULATION, ge=0, le=0.2
-    )
-    sensor_noise: float = option(
-        1.0, "Factor on the profile's sensor noise.", SIMULATION, ge=0, le=10
-    )
-    margin: float = option(
-        0.0,
-        "Metres from a contact within which a step is a close call.",
-        TRAINING,
-        TASK_FITNESS,
-        CLOSE_CALLS,
-        ge=0,
-        le=0.03,
-    )
-    stop_on_contact: bool = option(False, "End a trial when the robot hits something.")
-    swapped: Share = option(
-        0.0, "Share of trials in which the left and right sensors change places."
-    )
-    glare: int = option(
-        0, "Most that a sensor reads too high, drawn for each trial.", ge=0, le=FULL_SCALE
-    )
+_LEAST_DRAWS = 8  # noise counters set aside for each step
+_SENSED_BY = {  # the kinds of sensor that give some keys an effect
+    INFRARED_SENSORS: {"infrared"},
+    GAINS: {"infrared", "light", "floor"},
+    RANGES: {"range", "lidar"},
+    BEARINGS: {"infrared", "range", "lidar", "light"},
+}
 
 
 class Khepera(Robot):
-    """A robot and its arenas.
+    """Some robots and their arenas.
 
     Attributes:
-        clearance: How near, in metres, the centre may come to a wall. It exceeds the radius by
-            just enough that the whole of a step is clear when both its ends are.
+        clearances: How near, in metres, each robot's centre may come to a wall. It exceeds the
+            radius by just enough that the whole of a step is clear when both its ends are.
     """
 
-    OPTIONS = (KheperaOptions,)
+    OPTIONS = (KheperaOptions, VariationOptions)
     KERNELS = Kernels(body.place, body.sense, body.move, body.count, body.show)
     MEASURES = body.MEASURES
     NODE = "khepera_sim"
@@ -85,72 +56,104 @@ class Khepera(Robot):
     DEFAULTS = {"world": "maze", "robot": "khepera1"}
     LIVE = {"khepera.stop_on_contact": "false"}
 
-    def __init__(self, scene: Scene, options: KheperaOptions) -> None:
-        assert scene.robot
-        self.profile, self.options, self._worlds = scene.robot, options, scene.worlds
-        self.period, self.max_speed = self.profile.period, options.max_speed
-        self.ports, self.view = self._ports(), _view(len(self.profile.sensors))
-        radius, speed = self.profile.diameter / 2, options.max_speed * self.profile.speed_unit
-        longest_step = speed * (1 + NOISE_LIMIT * options.motor_noise) * self.period
-        if longest_step > self.profile.wheel_separation * math.pi / 2:
-            raise NeurogenError("khepera.max_speed: this robot would spin past 180° in one step")
-        self.clearance = math.hypot(radius, longest_step / 2)
-        sight = radius + max(sensor.reach for sensor in self.profile.sensors)
-        self._horizon = max(sight, self.clearance + options.margin + longest_step)
+    def __init__(self, scene: Scene, options: KheperaOptions, variation: VariationOptions) -> None:
+        channels.refuse_unlike(scene.robots)
+        self.profiles, self._worlds = scene
+        self.options, self._variation = options, variation
+        self.period, self.max_speed = self.profile.period, options.speed_limit(self.profiles)
+        self.ports = channels.ports_of(self.profiles, self.max_speed, bumpers=options.bumpers)
+        self.view = channels.view_of(self.profile)
+        self.clearances = [
+            math.hypot(own.radius, self._longest_step(own) / 2) for own in self.profiles
+        ]
 
     @cached_property
     def arenas(self) -> list[Arena]:
-        """One for each world of the scene."""
-        return [Arena(world, self.clearance) for world in self._worlds]
+        """For each world of the scene, one for each robot."""
+        return [Arena(world, radius) for world in self._worlds for radius in self.clearances]
+
+    def provides(self) -> Set[Need]:
+        """Some keys need sensors of a kind."""
+        kinds = {sensor.kind for sensor in self.profile.sensors}
+        return {*super().provides(), *(need for need, own in _SENSED_BY.items() if own & kinds)}
 
     def block(self) -> body.Robots:
         """Allocate a block."""
-        nearby, sensors = walls.make_nearby(self._index), len(self.profile.sensors)
+        profile, options, readings = self.profile, self.options, len(self.profile.names)
+        nearby, pairs = self._surroundings.nearby(), math.ceil(readings / 2)
+        flat_build = allocate(len(self._builders[0].nominal))
+        build = self._builders[0].views(flat_build)
         return body.Robots(
-            state=allocate(len(body.STATE)),
+            state=allocate(len(body.STATE) + len(self.switches())),
             observation=allocate(len(self.ports.sensors)),
+            scales=build.scales,
             command=allocate(2),
+            wheels=allocate(2, 2),
             keys=allocate(1, dtype=np.uint32),
             origin=allocate(2, dtype=np.float64),
-            swapped=allocate(1),
-            glare=allocate(sensors),
-            undisturbed=allocate(sensors),
+            trial=allocate(2),
+            glare=allocate(len(build.infrared)),
+            flat_build=flat_build,
+            build=build,
+            scratch=allocate(2 * pairs),
+            zeros=allocate(readings),
+            opposite=np.array(profile.mirrored, np.uint32),
             slots_used=np.zeros(1, np.int64),
             nearby=nearby,
-            views=allocate(len(nearby.slots), VIEW_FIELDS),
-            infrared=make_infrared(self.profile, self.options.sensor_noise),
-            disturbed=bool(self.options.swapped or self.options.glare),
-            stop_on_contact=self.options.stop_on_contact,
-            stride=self.profile.speed_unit * self.period,
+            scanner=self._surroundings.scanner(len(build.beams)),
+            lighting=self._surroundings.lighting if profile.of_kind(LightSensor) else None,
+            flooring=self._surroundings.flooring if profile.of_kind(FloorSensor) else None,
+            draws=max(_LEAST_DRAWS, pairs + 1),
+            disturbed=bool(options.swapped or options.glare),
+            has_inertia=any(own.acceleration for own in self.profiles),
+            stop_on_contact=options.stop_on_contact,
             max_speed=self.max_speed,
-            motor_noise=self.options.motor_noise,
-            wheel_separation=self.profile.wheel_separation,
-            clearance=self.clearance,
-            margin=self.options.margin,
         )
 
     def starts(
         self, count: int, worlds: Sequence[int], seed: Sequence[int], *, fixed: bool
     ) -> Starts:
         """Draw from free space, or take each world's own start."""
-        sensors = len(self.profile.sensors)
+        sensors = len(self.profile.of_kind(InfraredSensor))
         draws = np.random.default_rng(seed).random((count, 3 + sensors))
         poses = np.empty((count, 3))
         poses[:, 2] = draws[:, 0] * 2 * math.pi
-        starts = np.zeros(count, body.start_type(sensors))
-        for turn, number in enumerate(worlds[:count]):
-            arena, own = self.arenas[number], slice(turn, None, len(worlds))
+        starts = np.zeros(count, body.start_type(sensors, len(self._builders[0].nominal)))
+        pairings = _pairings(worlds, len(self.profiles))
+        for turn, (world, robot) in enumerate(pairings[:count]):
+            number, own = world * len(self.profiles) + robot, slice(turn, None, len(pairings))
+            arena = self.arenas[number]
             if fixed:
                 poses[own] = arena.fixed_start()
             else:
                 rng = np.random.default_rng([*seed, turn + 1])
                 poses[own, :2] = arena.draw_points(len(poses[own]), rng)
             starts["arena"][own], starts["origin"][own] = number, arena.origin
+            starts["build"][own] = self._builders[robot].nominal
         starts["pose"] = _held(poses, starts["origin"])
         starts["key"] = draws[:, 1] * 2**32
         starts["swapped"] = draws[:, 2] < self.options.swapped
         starts["glare"] = np.rint(draws[:, 3:] * self.options.glare)
         return starts
+
+    def varied(self, starts: Starts, seed: Sequence[int]) -> Starts:
+        """Give each trial a robot that differs from its profile."""
+        variation = Variation.drawn(self._variation, len(starts), len(self.ports.sensors) - 2, seed)
+        varied = starts.copy()
+        for robot, builder in enumerate(self._builders):
+            own = starts["arena"] % len(self.profiles) == robot
+            varied["build"][own] = builder.varied(variation.of(own))
+        return varied
+
+    def robot_of(self, start: Start) -> int:
+        """It follows from the arena."""
+        return int(start["arena"]) % len(self.profiles)
+
+    def switches(self) -> Mapping[str, int]:
+        """Return a row for each name that a lamp has in any world, if the robot sees light."""
+        lit = self._worlds if self.profile.of_kind(LightSensor) else ()
+        names = dict.fromkeys(name for world in lit for name in world.named_lamps)
+        return {name: row for row, name in enumerate(names, len(body.STATE))}
 
     def series(self, states: Floats, start: Start) -> dict[str, Floats]:
         """Give the pose in the world's frame, and contact."""
@@ -166,7 +169,7 @@ class Khepera(Robot):
 
     def world_name(self, start: Start) -> str:
         """Return the name of a start's world."""
-        return self._worlds[start["arena"]].name
+        return self._worlds[start["arena"] // len(self.profiles)].name
 
     def in_the_world(self, measures: Measures, starts: Starts) -> Measures:
         """Add each arena's origin to ``x`` and ``y``."""
@@ -179,10 +182,13 @@ class Khepera(Robot):
 
     def remarks(self) -> list[Remark]:
         """Describe each arena."""
-        return [remark for arena in self.arenas for remark in arena.remarks()]
+        first_robots = self.arenas[:: len(self.profiles)]
+        return [remark for arena in first_robots for remark in arena.remarks()]
 
     def beyond_hardware(self) -> str | None:
-        """Its sensors cannot be disturbed."""
+        """It is one robot, and its sensors cannot be disturbed."""
+        if len(self.profiles) > 1:
+            return "robot: say which one this is, such as robot:=" + self.profile.model
         if self.options.swapped or self.options.glare:
             return "khepera.swapped and khepera.glare: only the simulator has these"
         return None
@@ -213,22 +219,39 @@ class Khepera(Robot):
         return [*_held(np.array([pose]), start["origin"])[0], touch[0], *touch, *travel]
 
     @cached_property
-    def _index(self) -> walls.WallIndex:
-        return walls.index_walls(self.arenas, self._horizon)
+    def _builders(self) -> list[Builder]:
+        return [
+            Builder(profile, self.options, self.clearances[robot], scale_table(self.ports, robot))
+            for robot, profile in enumerate(self.profiles)
+        ]
 
-    def _ports(self) -> Ports:
-        named = zip(self.profile.names, self.profile.sensors, strict=True)
-        sensors = [Channel(name, INFRARED, 0, FULL_SCALE, own.bearing) for name, own in named]
-        sensors += [Channel(name, BUMPER, 0, 1, bearing) for name, bearing in _BUMPERS.items()]
-        limits = -self.max_speed, self.max_speed
-        wheels = [Channel(name, WHEEL, *limits, bearing) for name, bearing in _WHEELS.items()]
-        withheld = () if self.options.bumpers else tuple(_BUMPERS)
-        return Ports("Khepera", tuple(sensors), tuple(wheels), withheld)
+    @cached_property
+    def _surroundings(self) -> Surroundings:
+        stretch = 1 / (1 - self._variation.distance)  # a ranger that reads short sees further
+        horizons, lidars = [], [own.lidar for own in self.profiles if own.lidar]
+        for profile, clearance in zip(self.profiles, self.clearances, strict=True):
+            reaches = [sensor.reach for sensor in profile.of_kind(InfraredSensor)]
+            reaches += [sensor.reach * stretch for sensor in profile.of_kind(RangeSensor)]
+            touch = clearance + self.options.margin + self._longest_step(profile)
+            horizons.append(max(profile.radius + max(reaches, default=0), touch))
+        reach = max((lidar.reach for lidar in lidars), default=0) * stretch
+        horizons, stride = horizons * len(self._worlds), max(map(self._longest_step, self.profiles))
+        return Surroundings(
+            self.arenas, horizons, stride, self.profile.lidar, reach, self.switches()
+        )
+
+    def _longest_step(self, profile: Profile) -> float:
+        speed = self.max_speed * profile.speed_unit
+        step = speed * (1 + NOISE_LIMIT * self.options.motor_noise) * self.period
+        if step > profile.wheel_separation * math.pi / 2:
+            raise NeurogenError("khepera.max_speed: this robot would spin past 180° in one step")
+        return step
 
 
-def _view(sensors: int) -> tuple[Shown, ...]:
-    numbers = map(Shown, ("x", "y", "heading", "left", "right"))
-    return (*numbers, Shown("contact", bool), Shown("near", length=sensors))
+def _pairings(worlds: Sequence[int], robots: int) -> list[tuple[int, int]]:
+    """Return every (world, robot). Both go in turn, and skip a robot where they would repeat."""
+    cycle, turns = math.lcm(len(worlds), robots), range(len(worlds) * robots)
+    return [(worlds[turn % len(worlds)], (turn + turn // cycle) % robots) for turn in turns]
 
 
 def _held(poses: Floats, origins: ArrayLike) -> Floats:

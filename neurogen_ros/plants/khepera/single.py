@@ -32,9 +32,10 @@ class SingleRobot:
         _advance(self._robots, self._steps)
         self._steps += 1
         state = self._robots.state[:, 0].astype(np.float64)
-        self.travel += state[body.LEFT_TRAVEL :]
+        travel = state[body.LEFT_TRAVEL : body.RIGHT_TRAVEL + 1]
+        self.travel += travel
         self.contacts += int(state[body.CONTACT])
-        return state[body.LEFT_TRAVEL :]
+        return travel
 
     @property
     def proximity(self) -> list[int]:
@@ -52,6 +53,7 @@ class SingleRobot:
 def _begin(robots: body.Robots, starts: Starts) -> None:
     for lane in range(WIDTH):
         body.place(robots, lane, starts[0])
+    body.sense(robots, 0)
 
 
 @kernel

@@ -38,7 +38,7 @@ X0, Y0, DX, DY = range(4)  # a wall: its start, and the way to its end
 GRID_FIELDS = 7
 FIRST_SQUARE, COLUMNS, LAST_COLUMN, LAST_ROW, PER_METRE, WEST, SOUTH = range(GRID_FIELDS)
 LIST, LENGTH = range(2)
-_FAR_WALL = (1e3, 1e3, 1.0, 0.0)  # wall 0, which fills the slots that a lane does not need
+FAR_WALL = (1e3, 1e3, 1.0, 0.0)  # wall 0, which fills the slots that a lane does not need
 
 
 class WallIndex(NamedTuple):
@@ -48,6 +48,7 @@ class WallIndex(NamedTuple):
     grids: NDArray[np.float32]  # [arena, GRID_FIELDS]
     squares: NDArray[np.uint32]  # [square]: where its list starts
     lists: NDArray[np.uint32]  # each is a length, then that many walls
+    lasts_a_step: bool  # whether a list still holds once its robot has moved
 
 
 class Nearby(NamedTuple):
@@ -60,20 +61,27 @@ class Nearby(NamedTuple):
     slots: Rows  # [slot, (X0, Y0, DX, DY)]
 
 
-def index_walls(arenas: Sequence[Arena], horizon: float) -> WallIndex:
-    """List the walls within ``horizon`` metres of a robot's centre, wherever it is."""
-    walls, grids = [np.array([_FAR_WALL])], []
+def index_walls(arenas: Sequence[Arena], horizons: Sequence[float], stride: float) -> WallIndex:
+    """List the walls within so many metres of a robot's centre, wherever in each arena it is.
+
+    Among long walls, lists that hold for another step of ``stride`` metres are hardly any longer,
+    and they spare every second look-up.
+    """
+    segments = np.concatenate([arena.segments for arena in arenas])
+    lasting = bool(np.hypot(*(segments[:, 2:] - segments[:, :2]).T).mean() > 2 * max(horizons))
+    walls, grids = [np.array([FAR_WALL])], []
     squares: list[NDArray[Any]] = []
     lists: list[NDArray[Any]] = [np.zeros(1, np.uint32)]  # the empty list, which new lanes hold
     most = min(MOST_SQUARES, MOST_SQUARES_IN_ALL // len(arenas))
-    for arena in arenas:
+    for arena, horizon in zip(arenas, horizons, strict=True):
         starts, ends = np.hsplit(arena.segments, 2)
         own = np.hstack([starts - arena.origin, ends - starts])
         width, height = arena.bounds[2:] - arena.bounds[:2]
-        side = max(FINEST_SQUARE, math.sqrt(width * height / most))
+        side = max(FINEST_SQUARE, horizon / 16, arena.radius / 4, math.sqrt(width * height / most))
         shape = math.ceil(height / side), math.ceil(width / side)
         in_squares = (own + (width / 2, height / 2, 0, 0)) / side
-        places, own_lists = _lists(in_squares, shape, horizon / side, _length(walls))
+        drift = stride / side if lasting else 0.0
+        places, own_lists = lists_of(in_squares, shape, horizon / side, drift, _length(walls))
         grids.append(grid_row(arena, side, shape, _length(squares)))
         squares.append(places + _length(lists))
         lists.append(own_lists)
@@ -83,6 +91,7 @@ def index_walls(arenas: Sequence[Arena], horizon: float) -> WallIndex:
         np.array(grids, np.float32),
         np.concatenate(squares).astype(np.uint32),
         np.concatenate(lists).astype(np.uint32),
+        lasting,
     )
 
 
@@ -94,8 +103,8 @@ def grid_row(arena: Arena, side: float, shape: tuple[int, ...], first: int = 0) 
 
 def make_nearby(index: WallIndex) -> Nearby:
     """Allocate one block's empty slots."""
-    slots = allocate(int(index.lists[index.squares].max()), 4)
-    slots[:] = np.reshape(_FAR_WALL, (4, 1))
+    slots = allocate(int(index.lists[index.squares].max(initial=1)), 4)
+    slots[:] = np.reshape(FAR_WALL, (4, 1))
     return Nearby(
         index, np.zeros(WIDTH, np.int64), allocate(GRID_FIELDS), allocate(2, dtype=np.uint32), slots
     )
@@ -105,20 +114,34 @@ def _length(pieces: Sequence[NDArray[Any]]) -> int:
     return sum(len(piece) for piece in pieces)
 
 
-def _lists(
-    walls: NDArray[np.float64], shape: tuple[int, int], horizon: float, first_wall: int
+def refuse_long_lists(entries: int) -> None:
+    """Raise a NeurogenError if lists of walls would take too much memory."""
+    if entries > MAX_LISTED:
+        raise NeurogenError("the world's walls are too many and too finely drawn to simulate")
+
+
+def lists_of(
+    walls: NDArray[np.float64],
+    shape: tuple[int, int],
+    horizon: float,
+    drift: float,
+    first_wall: int,
 ) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
-    """Return where each square's list starts, and the lists. Lengths are in squares."""
-    ends, columns = np.zeros(math.prod(shape), np.int64), shape[1]
+    """Return where each square's list starts, and the lists. Lengths are in squares.
+
+    A list has the walls that face a point, and are within its horizon, if that point is no more
+    than ``drift`` outside the square.
+    """
+    corner = math.sqrt(0.5) + 0.01 + drift  # from the middle of a square, with room for rounding
+    ends, area = np.zeros(math.prod(shape), np.int64), (shape[1], horizon + corner, corner)
     marks = np.zeros(len(ends), np.uint64)
     wall_marks = np.random.default_rng(0).integers(2**64, size=len(walls), dtype=np.uint64)
-    _enter(walls, wall_marks, columns, horizon, ends, marks, np.empty(0, np.uint32))
+    _enter(walls, wall_marks, area, ends, marks, np.empty(0, np.uint32))
     lengths = ends.copy()
-    if lengths.sum() > MAX_LISTED:
-        raise NeurogenError("the world's walls are too many and too finely drawn to simulate")
+    refuse_long_lists(int(lengths.sum()))
     places = np.cumsum(lengths + 1) - lengths - 1
     lists = np.empty(lengths.sum() + len(lengths), np.uint32)
-    _enter(walls, wall_marks, columns, horizon, places + 1, np.zeros_like(marks), lists)
+    _enter(walls, wall_marks, area, places + 1, np.zeros_like(marks), lists)
     lists += first_wall
     lists[places] = lengths
     # Squares with the same walls share one list, so that a robot seldom has to fetch.
@@ -128,11 +151,10 @@ def _lists(
 
 @kernel
 def _enter(
-    walls: Any, wall_marks: Any, columns: int, horizon: float, ends: Any, marks: Any, lists: Any
+    walls: Any, wall_marks: Any, area: tuple[int, float, float], ends: Any, marks: Any, lists: Any
 ) -> None:
-    """Enter each wall in the squares that it faces, at ``ends``; with no ``lists``, only count."""
-    corner = math.sqrt(0.5) + 0.01  # from the middle of a square, with room for rounding
-    reach = horizon + corner
+    """Enter each wall in the squares near it, at ``ends``; with no ``lists``, only count."""
+    columns, reach, corner = area
     for wall in range(len(walls)):
         x0, y0, dx, dy = walls[wall, X0], walls[wall, Y0], walls[wall, DX], walls[wall, DY]
         length = math.sqrt(dx * dx + dy * dy)
@@ -159,8 +181,14 @@ def _span(start: float, change: float, reach: float, count: int) -> range:
 def enter_arena(nearby: Nearby, lane: int, arena: int) -> None:
     """Tell a lane which arena its robot is in."""
     nearby.arenas[lane] = arena
+    enter_grid(nearby.lookup.grids[arena], nearby.grid, lane)
+
+
+@inlined
+def enter_grid(description: NDArray[np.float32], grid: Rows, lane: int) -> None:
+    """Give a lane the grid that a ``grid_row`` describes."""
     for field in range(GRID_FIELDS):
-        nearby.grid[field, lane] = nearby.lookup.grids[arena, field]
+        grid[field, lane] = description[field]
 
 
 @inlined

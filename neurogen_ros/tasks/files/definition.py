@@ -23,7 +23,7 @@ _ARGUMENTS = {
     "setup": ("start", "memory", "random"),
     "fitness": ("measures",),
 }
-_CONSTANTS = ("MEMORY", "INPUTS", "PLANT")
+_CONSTANTS = ("MEMORY", "INPUTS", "LAMPS", "PLANT")
 _SETS = re.compile(r"(?:def +)?(\w+)")  # the name with which a line begins
 
 
@@ -48,16 +48,17 @@ class TaskCode:
         if "reward" not in names:
             raise NeurogenError(f"{self.path}: a task file must define reward(robot, memory)")
         self.functions = {n: self._function(n, names[n]) for n in _ARGUMENTS if n in names}
-        self.memory, self.inputs = (self._names(n, names.get(n, ())) for n in ("MEMORY", "INPUTS"))
-        if unknown := [name for name in self.inputs if name not in self.memory]:
-            raise self.fault("INPUTS", f"INPUTS has {unknown[0]!r}, which is not in MEMORY")
+        self.memory = self._names("MEMORY", names.get("MEMORY", ()))
+        self.inputs, self.lamps = (
+            self._in_memory(n, names.get(n, ())) for n in ("INPUTS", "LAMPS")
+        )
         self.names_plant = "PLANT" in names
         self.plant = str(names.get("PLANT", DEFAULT_PLANT))
         if self.plant not in PLANTS:
             problem = f"no plant {self.plant!r}; the nearest is {nearest(self.plant, PLANTS)}"
             raise self.fault("PLANT", problem)
         texts = sorted((name, source.text) for name, source in self.sources.items())
-        defined = self.functions, self.memory, self.inputs, self.plant
+        defined = self.functions, self.memory, self.inputs, self.lamps, self.plant
         self.digest = fingerprint(
             (texts, defined),
             [own.path for own in self.sources.values()],
@@ -109,6 +110,12 @@ class TaskCode:
             raise self.fault(name, f"{name} must be a function {wanted}") from None
         function: Callable[..., Any] = getattr(value, "py_func", value)  # as under numba.njit
         return function
+
+    def _in_memory(self, constant: str, value: Any) -> tuple[str, ...]:
+        names = self._names(constant, value)
+        if unknown := [name for name in names if name not in self.memory]:
+            raise self.fault(constant, f"{constant} has {unknown[0]!r}, which is not in MEMORY")
+        return names
 
     def _names(self, constant: str, value: Any) -> tuple[str, ...]:
         names = (value,) if isinstance(value, str) else value  # ("battery") lacks its comma

@@ -40,6 +40,7 @@ class Earnings(NamedTuple):
     table: Rows
     before: Rows  # the table down to the end of the memory, as the latest step found it
     inputs: NDArray[np.int64]  # the measures with which the observation ends
+    lamps: NDArray[np.int64]  # [lamp, (the measure that sets it, its row of the state)]
     address: int  # of the user's step
     wanted: Wanted
 
@@ -61,7 +62,7 @@ def kernel_for(plant: type[Plant]) -> Callable[..., None]:
         going = measure(block, own.measures, running)
         show(block, own.table[len(own.before) + 1 :], own.wanted)
         _call_user(own, step, running)
-        _publish(block.observation, own)
+        _publish(block, own)
         return going & (load_doubles(own.table[GOING]) > 0.0)
 
     def run(block: Block, own: Earnings, networks: NetworkBlock, job: Job) -> None:
@@ -80,7 +81,7 @@ def _begin(block: Block, tally: _InJob) -> None:
         table[REWARD, lane] = 0.0
         for row in range(FIRST_MEMORY, len(tally.own.before)):
             table[row, lane] = tally.starts[tally.trials[lane]].memory[row - FIRST_MEMORY]
-    _publish(block.observation, tally.own)
+    _publish(block, tally.own)
 
 
 @inlined
@@ -95,13 +96,15 @@ def _call_user(own: Earnings, step: int, running: Lanes) -> None:
 
 
 @inlined
-def _publish(observation: Rows, own: Earnings) -> None:
-    """Copy the reward and the memory to the measures, and the inputs to the observation."""
+def _publish(block: Block, own: Earnings) -> None:
+    """Copy the reward and the memory to the measures, and the inputs and lamps to the plant."""
     measures, last_row = rows(own.measures), len(own.before)
     for row in range(REWARD, last_row):
         value = measures[len(measures) - last_row + row] = load_doubles(own.table[row])
         if lane_bits(~(absolute(value) < LARGEST_NUMBER)):
             raise StepError
-    first = len(observation) - len(own.inputs)
+    first = len(block.observation) - len(own.inputs)
     for index, measure in enumerate(own.inputs):
-        rows(observation)[first + index] = measures[measure]
+        rows(block.observation)[first + index] = measures[measure]
+    for lamp in range(len(own.lamps)):
+        rows(block.state)[own.lamps[lamp, 1]] = measures[own.lamps[lamp, 0]]

@@ -11,7 +11,7 @@ import numpy as np
 from pydantic import Field, PrivateAttr
 
 from neurogen_ros.compiled.lanes import WIDTH, allocate
-from neurogen_ros.errors import NeurogenError
+from neurogen_ros.errors import NeurogenError, nearest
 from neurogen_ros.formats.documents import Model
 from neurogen_ros.network.ports import MEMORY, Channel
 from neurogen_ros.network.step import NetworkBlock
@@ -99,6 +99,7 @@ class FileTask(Task[Plant]):
     def check(self) -> None:
         """Also compile, and see that ``setup`` repeats itself."""
         super().check()
+        self._lamps()
         trials = self.trials("held_out")
         if self.starts(trials).tobytes() != self.starts(trials).tobytes():
             problem = "setup gives another memory each time; draw only from its argument random"
@@ -113,6 +114,7 @@ class FileTask(Task[Plant]):
             table=allocate(self._layout.rows, dtype=np.float64),
             before=allocate(self._layout.first_shown, dtype=np.float64),
             inputs=np.array([self.MEASURES.index(name) for name in self._file.inputs], np.int64),
+            lamps=np.array(self._lamps(), np.int64).reshape(-1, 2),
             address=self._step.address,
             wanted=self._wanted,
         )
@@ -192,10 +194,20 @@ class FileTask(Task[Plant]):
 
         return CompiledStep(self._file.code, self._layout)
 
+    def _lamps(self) -> list[tuple[int, int]]:
+        """Return the measure and the switch of each lamp that the file sets."""
+        code, switches = self._file.code, self.plant.switches()
+        if unknown := [name for name in code.lamps if name not in switches]:
+            advice = "it needs a light sensor, and a world with lamps"
+            if switches:
+                advice = f"the nearest is {nearest(unknown[0], switches)}"
+            raise code.fault("LAMPS", f"the robot can see no lamp {unknown[0]}; {advice}")
+        return [(self.MEASURES.index(name), switches[name]) for name in code.lamps]
+
     def _refuse_taken_names(self) -> None:
         code, plant = self._file.code, self.plant
         figures = plant.figures(dict.fromkeys(plant.MEASURES, np.zeros((1, 1))))
-        ports = (*plant.ports.observations, *plant.ports.signed, *sum(plant.ports.paired, ()))
+        ports = (*plant.ports.inputs, *plant.ports.signed, *sum(plant.ports.paired, ()))
         taken = {
             "MEMORY": (code.memory, {*_IN_RESULTS, *plant.MEASURES, *figures}),
             "INPUTS": (code.inputs, {BIAS, *CLOCKS, *ports, *(own.name for own in plant.view)}),
