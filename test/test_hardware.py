@@ -179,7 +179,7 @@ def test_bad_replies_never_become_readings(emulator):
     with contextlib.closing(Driver(noisy.port, 115200, 12, 0.5)) as driver:
         readings = [driver.read() for _ in range(150)]
     sent = iter(entry["reply"] for entry in noisy.wire())
-    received = ["n," + ",".join(map(str, reading.proximity)) for reading in readings if reading]
+    received = ["n," + ",".join(map(str, reading.sensors)) for reading in readings if reading]
     assert len(received) > 130
     assert all(line in sent for line in received)  # each was really sent, and in this order
     assert all(reading.travel == (0, 0) for reading in readings if reading)
@@ -210,7 +210,7 @@ def test_a_late_reply_never_passes_for_a_fresh_reading(robot, faults):
         emulator.faults = emulator.faults.model_copy(update={"late_by": 1.0} | faults)
         for _ in range(50):
             earlier = len(sensed_at)
-            number = wait_until(driver.read).proximity[0]
+            number = wait_until(driver.read).sensors[0]
             assert number >= earlier
             assert time.monotonic() - sensed_at[number] <= driver.silence
     assert driver.health.missing_replies > 10
@@ -293,7 +293,7 @@ def test_a_touch_takes_both_saturation_and_a_stall(proximity, rolled, command, f
 def test_backing_off_leads_away_from_the_wall():
     def wheels(*near):
         return backing_off(
-            KHEPERA1, Reading(tuple(1023 * (n in near) for n in range(8)), (0, 0), 0.1)
+            KHEPERA1, Reading(tuple(1023 * (n in near) for n in range(8)), (0, 0), 0.1), 12
         )
 
     assert [wheels(), wheels(2), wheels(6), wheels(0), wheels(3, 7)] == [

@@ -8,6 +8,7 @@ import pytest
 from geometry_msgs.msg import Twist, TwistStamped
 from helpers import pairs
 from rcl_interfaces.srv import GetParameters
+from sensor_msgs.msg import Range
 
 from neurogen_ros.nodes.messages import frames, topics
 
@@ -47,7 +48,7 @@ def test_the_contract(plant, probe, namespace):
             topics.WORLD,
             topics.EPISODE,
             topics.DIAGNOSTICS,
-            topics.range_topic("ir2"),
+            topics.Topic("range/ir2", Range),
         )
     }
     commands = probe.speaker(CMD_VEL)

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 Phase = Literal["ready", "running", "ended", "failed"]
+Position = Literal["true", "odometry", "commands"]  # where the pose comes from
 
 
 class Status(BaseModel):
@@ -19,7 +20,8 @@ class Status(BaseModel):
     steps: int
     observations: int
     measures: dict[str, float] | None
-    position: Literal["true", "odometry"]
+    position: Position
+    robot: int = 0  # its place in the experiment's list
 
 
 class Mark(Status):

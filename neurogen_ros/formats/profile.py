@@ -42,16 +42,11 @@ class Detector(NamedTuple):
     bearing: float
     rim: float = 0.0
 
-    @property
-    def senses_distance(self) -> bool:
-        """Whether ``gap_at`` has a meaning."""
-        return isinstance(self.sensor, InfraredSensor | Ranger)
-
     def gap_at(self, reading: float) -> float:
         """Return the metres from the rim that a reading means; infinity if it sees nothing."""
         if isinstance(self.sensor, InfraredSensor):
             return self.sensor.gap_at(reading)
-        seen = isinstance(self.sensor, Ranger) and reading < self.sensor.reach * (1 - 1e-6)
+        seen = isinstance(self.sensor, Ranger) and self.sensor.sees(reading)
         return max(0.0, reading - self.rim) if seen else math.inf
 
 
@@ -109,6 +104,14 @@ class Profile(Sparse):
     def names(self) -> tuple[str, ...]:
         """The readings' names."""
         return tuple(detector.name for detector in self.detectors)
+
+    @property
+    def named_sensors(self) -> dict[str, Sensor]:
+        """The sensors in that order, each under the name of its frame."""
+        return {
+            "lidar" if isinstance(own.sensor, Lidar) else own.name: own.sensor
+            for own in self.detectors
+        }
 
     @property
     def mirrored(self) -> list[int]:

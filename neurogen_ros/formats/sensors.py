@@ -63,6 +63,14 @@ class Ranger(Sparse):
     noise: float = Field(0.0, ge=0, le=1)  # standard deviation
     topic: TopicName | None = None
 
+    def sees(self, reading: float) -> bool:
+        """Return whether a reading, which may have been rounded to 32 bits, is of something."""
+        return reading < self.reach * (1 - 1e-6)
+
+    def is_too_near(self, reading: float) -> bool:
+        """Return whether what it sees could be any nearer than it reads."""
+        return reading <= self.nearest * (1 + 1e-6)
+
     @model_validator(mode="after")
     def _ordered(self) -> Self:
         if self.nearest >= self.reach:

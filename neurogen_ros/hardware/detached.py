@@ -15,6 +15,7 @@ import time
 from typing import Any
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.episodes import Position
 from neurogen_ros.formats.profile import Wheels
 from neurogen_ros.hardware.back_end import BLIND_LIMIT, Diagnosis, Reading
 from neurogen_ros.hardware.driver import Driver, stop_robot
@@ -31,6 +32,9 @@ class DetachedDriver:
     Raises:
         NeurogenError: if the robot cannot be reached, or later if that process dies or hangs.
     """
+
+    is_polled = True
+    position: Position = "odometry"
 
     def __init__(self, port: str, baud: int, max_speed: int, command_timeout: float) -> None:
         self._health, self._connected, self._trouble = Health(), False, 0

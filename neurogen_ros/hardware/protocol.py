@@ -4,11 +4,11 @@ import re
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.profile import FULL_SCALE, Profile
+from neurogen_ros.hardware.back_end import LONGEST_PERIOD
 
 SENSORS = 8
 SPEED_UNIT = 0.008  # m/s for each unit of wheel speed
 PULSE = 0.00008  # m for each count of a wheel's encoder
-LONGEST_PERIOD = 0.2  # s; a robot that is read less often would be stopped as blind
 BITS_A_CHARACTER = 11  # a start bit, eight of data, and two stop bits
 MAX_SPEED = 127
 COUNTER_RANGE = 2**32
@@ -27,11 +27,13 @@ _NUMBERS = re.compile(rb"([a-z])((?:,(?:0|-?[1-9][0-9]{0,9}))*)\r\n")
 
 def check_profile(profile: Profile) -> None:
     """Raise a NeurogenError if a profile is of a robot that cannot speak this protocol."""
-    alike = len(profile.sensors) == SENSORS and profile.speed_unit == SPEED_UNIT
-    if not alike or profile.period > LONGEST_PERIOD:
+    infrared = [sensor.kind for sensor in profile.sensors] == ["infrared"] * SENSORS
+    units = profile.speed_unit == SPEED_UNIT and profile.saturation <= FULL_SCALE
+    if not (infrared and units) or profile.period > LONGEST_PERIOD:
         raise NeurogenError(
-            f"robot: a serial Khepera has {SENSORS} sensors, a speed_unit of {SPEED_UNIT} "
-            f"and a period of at most {LONGEST_PERIOD}"
+            f"robot: a serial Khepera has {SENSORS} infrared sensors of up to {FULL_SCALE} counts, "
+            f"a speed_unit of {SPEED_UNIT} and a period of at most {LONGEST_PERIOD}; "
+            "another robot needs plant:=ros"
         )
 
 

@@ -82,7 +82,7 @@ def take_samples(driver: DetachedDriver, profile: Profile) -> Samples:
             if reading := driver.read():
                 odometry.update(*reading.travel, reading.seconds)
                 rows.append(
-                    (-odometry.pose.x, -math.degrees(odometry.pose.heading), *reading.proximity)
+                    (-odometry.pose.x, -math.degrees(odometry.pose.heading), *reading.sensors)
                 )
                 return reading
         raise NeurogenError("the robot stopped answering")
@@ -99,10 +99,10 @@ def take_samples(driver: DetachedDriver, profile: Profile) -> Samples:
     def turned() -> float:  # m by each wheel, anticlockwise
         return (odometry.rolled[1] - odometry.rolled[0]) / 2
 
-    if min(read().proximity[2:4]) < profile.saturation / 2:
+    if min(read().sensors[2:4]) < profile.saturation / 2:
         raise NeurogenError("set the robot against a wall, facing it squarely, and try again")
     full_turn = math.pi * profile.wheel_separation
-    for number, gap in enumerate(GAPS[profile.model]):
+    for number, gap in enumerate(GAPS.get(profile.model, GAPS["khepera1"])):
         _log.info("Turning at %.0f mm from the wall", gap * 1000)
         go((-1, -1), lambda gap=gap: gap + odometry.pose.x)  # type: ignore[misc]
         # Turning each way in turn keeps an error in the wheel separation from adding up.

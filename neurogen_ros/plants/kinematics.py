@@ -43,6 +43,14 @@ def wheels_of(linear: float, angular: float, profile: Profile, limit: int) -> Wh
     return round(left * scale), round(right * scale)
 
 
+def travel_of(step: Pose, separation: float) -> tuple[float, float]:
+    """Return the metres that each wheel rolled to make a step, taken to be along one arc."""
+    half_turn = step.heading / 2
+    chord = step.x * math.cos(half_turn) + step.y * math.sin(half_turn)
+    arc = chord * (half_turn / math.sin(half_turn) if half_turn else 1)
+    return arc - half_turn * separation, arc + half_turn * separation
+
+
 class Odometry:
     """Dead reckoning.
 

@@ -136,6 +136,8 @@ def _section(
         drawing = paths_picture(paths)
     is_true = robot.position == "true" and (robot.poses or joints)
     source = "the true state" if is_true else "odometry"
+    if robot.poses and robot.position == "commands":
+        source = "the commands, for want of odometry"
     rows = [(label, len(values), np.ptp(values[:, 0]) / 1e9) for label, _, values in shown]
     return Section(
         title,

@@ -47,7 +47,10 @@ def champion_picture(champion: Champion, wanted: Mapping[Purpose, int]) -> tuple
             trajectory, cells = simulator.watch(network, trials, trial)
             steps = len(next(iter(trajectory.values()))) - 1
             label = f"{trajectory.world}: {purpose.replace('_', ' ')}, {steps} steps"
-            arena = plant.robot and plant.robot.arena(simulator.starts(trials)[trial])
+            robot, start = plant.robot, simulator.starts(trials)[trial]
+            if robot and len(robot.profiles) > 1:
+                label += f", {robot.profiles[robot.robot_of(start)].model}"
+            arena = robot and robot.arena(start)
             paths.append(Path(label, trajectory, arena.outlines if arena else (), arena, cells))
     if not plant.robot:
         channels = plant.ports.sensors + plant.ports.motors
@@ -56,6 +59,8 @@ def champion_picture(champion: Champion, wanted: Mapping[Purpose, int]) -> tuple
     caption = "Simulated. A dot marks the start and a cross each contact."
     if paths[0].cells:
         caption += " Green cells were covered, and pink ones missed."
+    if any(path.arena and (path.arena.world.lamps or path.arena.patches) for path in paths):
+        caption += " A star is a lamp, and an outlined grey shape a patch on the floor."
     return paths_picture(paths), caption
 
 
@@ -70,6 +75,7 @@ def paths_picture(paths: Sequence[Path], columns: int = 3, height: float = 3.6) 
         if arena:
             solids = [np.array(solid.exterior.coords) for solid in arena.solids]
             panel.add_collection(PolyCollection(solids, facecolor="#c5cad1"))
+            _draw_lamps_and_patches(panel, arena)
         panel.add_collection(LineCollection(walls, color="#1c2430", lw=1.4))
         panel.plot(x, y, color=BLUE, lw=0.6)
         panel.plot(x[0], y[0], "o", color=BLUE, ms=6)
@@ -97,6 +103,14 @@ def traces_picture(
             panel.plot(np.arange(len(shown)) * period, shown, lw=0.8)
         panel.set(title=channel.title or channel.name, xlabel="seconds")
     return figure
+
+
+def _draw_lamps_and_patches(panel: Axes, arena: Arena) -> None:
+    for shape, shade in arena.patches:
+        grey = str(0.35 + 0.65 * shade)  # light enough for a path to show on black
+        panel.fill(*shape.exterior.xy, facecolor=grey, edgecolor="0.35", lw=0.5)
+    for lamp in arena.world.lamps:
+        panel.plot(*lamp.centre, "*", color="#f2b705", mec="#1c2430", mew=0.5, ms=12, zorder=3)
 
 
 def _shade_cells(panel: Axes, arena: Arena, cells: Cells) -> None:

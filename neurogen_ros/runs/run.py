@@ -14,6 +14,7 @@ import numpy as np
 
 from neurogen_ros.errors import say
 from neurogen_ros.formats.documents import json_text
+from neurogen_ros.formats.episodes import Position
 from neurogen_ros.formats.run_files import CHAMPION_FILE, CHECKPOINT_FILE, SUMMARY_FILE
 from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.network.batch import Batch, neuron_count
@@ -85,7 +86,7 @@ def rehearse(settings: Settings) -> tuple[Evolution, dict[str, Any]]:
     task.schedule = task.schedule._replace(plans=plans, target=None)
     evolution.step()
     evolution.validate()
-    return evolution, _summary(evolution, _champion(evolution), 0.0)
+    return evolution, _summary(evolution, _champion(evolution), 0.0, {})
 
 
 def folder_label(settings: Settings) -> str:
@@ -100,6 +101,7 @@ def run_experiment(
     on_champion: Callable[[Batch, int], None] | None = None,
     progress: Progress | None = None,
     launched: bool = False,
+    position: Position = "true",
 ) -> Run:
     """Evolve, or resume, and fill the run folder but for its report.
 
@@ -109,6 +111,7 @@ def run_experiment(
         on_champion: Called with each new champion's network and generation.
         progress: The one to show, if the route tells it of each episode.
         launched: Whether the user typed ``ros2 launch``, as they then would to resume.
+        position: Where the route's poses come from.
     """
     evolution = checked_evolution(settings, route)
     say(evolution.remarks)
@@ -127,7 +130,7 @@ def run_experiment(
                 seconds = _search(evolution, folder, seconds, on_champion, progress)
                 champion = _save_champion(evolution, path)
                 progress.search_done()
-                summary = _summary(evolution, champion, seconds)
+                summary = _summary(evolution, champion, seconds, provenance(settings, position))
             write_whole(path / SUMMARY_FILE, json_text(summary))
         except BaseException:
             _log.warning("Stopped. To resume: %s", _resume_command(path, settings, launched))
@@ -188,7 +191,9 @@ def _save_champion(evolution: Evolution, path: Path) -> Champion:
     return champion
 
 
-def _summary(evolution: Evolution, champion: Champion, seconds: float) -> dict[str, Any]:
+def _summary(
+    evolution: Evolution, champion: Champion, seconds: float, source: dict[str, str]
+) -> dict[str, Any]:
     best, counters, settings = evolution.champion, evolution.counters, champion.settings
     assert best
     pruned = Batch.of(champion.network).pruned()
@@ -203,19 +208,18 @@ def _summary(evolution: Evolution, champion: Champion, seconds: float) -> dict[s
         "seconds": seconds,
         "links": len(pruned.links),
         "hidden": neuron_count(pruned.frame, pruned.links) - pruned.frame.terminals,
-        "held_out": evolution.problem.evaluator.held_out(Batch.of(champion.network))
-        | provenance(settings),
+        "held_out": evolution.problem.evaluator.held_out(Batch.of(champion.network)) | source,
     }
     if settings.held_out.population:
         summary["last_generation"] = _last_generation(evolution)
     versions = {name: importlib.metadata.version(name) for name in _LIBRARIES}
     own = {"neurogen_ros": VERSION, "python": platform.python_version()}
-    return summary | provenance(settings) | {"versions": own | versions}
+    return summary | source | {"versions": own | versions}
 
 
-def provenance(settings: Settings) -> dict[str, str]:
-    """Return what a result must say of itself if it came from the robot."""
-    return {"plant": "hardware", "position": "odometry"} if settings.on_hardware else {}
+def provenance(settings: Settings, position: Position) -> dict[str, str]:
+    """Return what a result must say of itself if it came from a real robot."""
+    return {"plant": settings.plant, "position": position} if settings.on_hardware else {}
 
 
 def _last_generation(evolution: Evolution) -> dict[str, float]:

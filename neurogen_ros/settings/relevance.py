@@ -32,6 +32,7 @@ from neurogen_ros.settings.schema import (
     LONE_NODE,
     NO_START,
     NODES,
+    SERIAL,
     STUDY,
     WATCHED,
     Settings,
@@ -53,7 +54,7 @@ _ALWAYS: dict[Command, set[Need]] = {
     "node": _EVOLVING | _AS_NODE,
     "champion_node": _AS_NODE,
 }
-_OF_ANY_COMMAND = set().union(*_ALWAYS.values(), [SIMULATION, HARDWARE])
+_OF_ANY_COMMAND = set().union(*_ALWAYS.values(), [SIMULATION, HARDWARE, SERIAL])
 # No key is set aside for want of these.
 _KEPT = _OF_ANY_COMMAND | {TASK_FITNESS, FRESHNESS, FIXED_STARTS}
 
@@ -81,7 +82,7 @@ def may_apply(needs: tuple[Need, ...], command: Command) -> bool:
     """Return whether other keys could ever give a key with these needs an effect on a command."""
     fixed = {DECODING, TRAINING, SEARCHING, SCORING, LIVE, LONE_NODE, STUDY}
     if command in ("study", "problem"):
-        fixed |= {NODES, HARDWARE, WATCHED}
+        fixed |= {NODES, HARDWARE, SERIAL, WATCHED}
     if command == "run":
         fixed |= {CORES}
     return not fixed.intersection(needs) - _ALWAYS[command]
@@ -112,6 +113,7 @@ def _of_command(command: Command, settings: Settings) -> Set[Need]:
     holds = {
         SIMULATION: not settings.on_hardware,
         HARDWARE: settings.on_hardware,
+        SERIAL: settings.plant == "hardware",
         NODES: settings.needs_nodes,
         # An evolver ends by driving its champion over topics.
         WATCHED: settings.needs_nodes and not (command == "score" and by_service_alone),

@@ -94,7 +94,7 @@ def _completed(layers: Sequence[Layer]) -> list[Layer]:
                 problem = f"a file may not choose code to run; type task:={path} too"
                 raise layer.fault("task", problem)
             layer.data.update(task=name, task_file=typed.data["task_file"])
-    if typed.data.get("plant") == "hardware":
+    if typed.data.get("plant") in ("hardware", "ros"):
         # The robot is in one world, so unless told otherwise it is taken to be the first.
         worlds: dict[str, Any] = {key: [] for key in WORLD_KEYS}
         worlds["world"] = stored[0].data.get("world", [])[:1]

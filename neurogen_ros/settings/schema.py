@@ -44,7 +44,8 @@ CODE_KEYS = ("task_file", "own_fitness")  # stored with an experiment, but never
 WHOLE_KEYS = (*WORLD_KEYS, "robot", *CODE_KEYS)  # whose values are mappings, but not sections
 
 NODES = Need("the local route starts no node; add evaluation:=service")
-HARDWARE = Need("only the robot has this; add plant:=hardware")
+HARDWARE = Need("only a real robot has this; add plant:=hardware or plant:=ros")
+SERIAL = Need("only a Khepera on a serial port has this; add plant:=hardware")
 WATCHED = Need("no episode runs over topics; add evaluation:=topics")
 FREE_RUNNING = Need("in lockstep the plant waits for every command")
 LIVE = Need("only run can use this")
@@ -273,9 +274,11 @@ class Settings(Experiment):
     evaluation: Literal["local", "service", "topics"] = option(
         "local", "Who runs the episodes (under launch, the default is `service`).", SCORING
     )
-    plant: Literal["sim", "hardware"] = option("sim", "The simulator or the robot.")
-    port: str | None = option(None, "The robot's serial device, or a pyserial URL.", HARDWARE)
-    baud: int = option(9600, "The robot's baud rate.", HARDWARE, ge=1200, le=1_000_000)
+    plant: Literal["sim", "hardware", "ros"] = option(
+        "sim", "Our simulator, a Khepera on a serial port, or a robot's own ROS driver."
+    )
+    port: str | None = option(None, "The robot's serial device, or a pyserial URL.", SERIAL)
+    baud: int = option(9600, "The robot's baud rate.", SERIAL, ge=1200, le=1_000_000)
     between_episodes: Literal["back_off", "wait"] = option(
         "back_off", "The robot backs clear of walls, or waits for `continue`.", HARDWARE
     )
@@ -319,7 +322,7 @@ class Settings(Experiment):
 
     @property
     def on_hardware(self) -> bool:
-        """Whether episodes run on a real robot, in real time."""
+        """Whether episodes run on a real robot, or on what a driver passes off as one."""
         return self.plant != "sim"
 
     @property

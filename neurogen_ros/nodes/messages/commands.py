@@ -9,7 +9,7 @@ from geometry_msgs.msg import Twist, TwistStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 
 from neurogen_ros.network.ports import FORCE, WHEEL
-from neurogen_ros.nodes.messages.topics import Topic, nanoseconds_of
+from neurogen_ros.nodes.messages.topics import RELAYED_COMMANDS, Topic, nanoseconds_of
 from neurogen_ros.plants.base import Plant
 from neurogen_ros.plants.kinematics import twist_of, wheels_of
 from neurogen_ros.settings.schema import Settings
@@ -20,13 +20,14 @@ class Commands(ABC):
 
     Attributes:
         FRAME: That of its commands and its observations.
+        robot: The place in the experiment's list of the robot that is being driven.
     """
 
     FRAME: ClassVar = "base_link"
 
     def __init__(self, plant: Plant, topic: Topic) -> None:
         self.topic, self._motors, self._message = topic, plant.ports.motors, topic.type()
-        self.stamped = hasattr(self._message, "header")
+        self.stamped, self.robot = hasattr(self._message, "header"), 0
         if self.stamped:
             self._message.header.frame_id = self.FRAME
 
@@ -55,17 +56,18 @@ class Commands(ABC):
 class _Velocities(Commands):
     def __init__(self, plant: Plant, settings: Settings) -> None:
         kind = TwistStamped if settings.enable_stamped_cmd_vel else Twist
-        super().__init__(plant, Topic("cmd_vel", kind))
+        name = RELAYED_COMMANDS if settings.plant == "ros" else "cmd_vel"
+        super().__init__(plant, Topic(name, kind))
         assert plant.robot
-        self._profile, self._limit = plant.robot.profile, plant.robot.max_speed
+        self._profiles, self._limit = plant.robot.profiles, plant.robot.max_speed
 
     def _fill(self, message: Any, command: Sequence[float]) -> None:
         twist, (left, right) = message.twist if self.stamped else message, command
-        twist.linear.x, twist.angular.z = twist_of(left, right, self._profile)
+        twist.linear.x, twist.angular.z = twist_of(left, right, self._profiles[self.robot])
 
     def _values(self, message: Any) -> Sequence[float]:
         twist = message.twist if self.stamped else message
-        return wheels_of(twist.linear.x, twist.angular.z, self._profile, self._limit)
+        return wheels_of(twist.linear.x, twist.angular.z, self._profiles[self.robot], self._limit)
 
 
 class _Force(Commands):

@@ -1,4 +1,4 @@
-"""The frames of REP 105: ``map`` to ``odom`` to ``base_link``, and one for each sensor.
+"""The frames of REP 105: ``map`` to ``odom`` to ``base_link``, and the parts on that.
 
 Messages are built through a function from a type's name to its class, because the recorder must
 write ``tf2_msgs`` where ROS lacks it. rclpy's and rosbags' classes take the same keywords.
@@ -9,9 +9,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from neurogen_ros.formats.profile import Profile
+from neurogen_ros.formats.sensors import FloorSensor, Lidar
 from neurogen_ros.plants.kinematics import Pose
 
 Types = Callable[[str], Any]
+
+WHEELS = ("left_wheel", "right_wheel")  # links, and their joints
 
 
 class Transform(NamedTuple):
@@ -20,6 +23,7 @@ class Transform(NamedTuple):
     parent: str
     child: str
     pose: Pose
+    height: float = 0.0
 
 
 def moving_frames(in_map: Pose, in_odom: Pose) -> list[Transform]:
@@ -30,13 +34,18 @@ def moving_frames(in_map: Pose, in_odom: Pose) -> list[Transform]:
     ]
 
 
-def sensor_frames(profile: Profile) -> list[Transform]:
-    """Return each sensor's place on the rim, with x along its beam."""
-    rim = Pose(profile.diameter / 2)
-    return [
-        Transform("base_link", name, Pose(heading=math.radians(sensor.bearing)).then(rim))
-        for name, sensor in zip(profile.names, profile.sensors, strict=True)
-    ]
+def fixed_frames(profile: Profile) -> list[Transform]:
+    """Return each sensor's place, with x along its beam, and those of the wheels."""
+    fixed = []
+    for name, sensor in profile.named_sensors.items():
+        heading = 0.0 if isinstance(sensor, FloorSensor) else math.radians(sensor.bearing)
+        on_the_rim = Pose(heading=heading).then(Pose(profile.radius))
+        placed = isinstance(sensor, Lidar | FloorSensor) and Pose(sensor.x, sensor.y, heading)
+        fixed.append(Transform("base_link", name, placed or on_the_rim))
+    for name, side in zip(WHEELS, (1, -1), strict=True):
+        place = Pose(y=side * profile.wheel_separation / 2)
+        fixed.append(Transform("base_link", name, place, profile.wheel_radius))
+    return fixed
 
 
 def tf_message(types: Types, stamp: Any, frames: list[Transform]) -> Any:
@@ -46,13 +55,13 @@ def tf_message(types: Types, stamp: Any, frames: list[Transform]) -> Any:
             header=types("std_msgs/msg/Header")(stamp=stamp, frame_id=parent),
             child_frame_id=child,
             transform=types("geometry_msgs/msg/Transform")(
-                translation=types("geometry_msgs/msg/Vector3")(x=x, y=y, z=0.0),
+                translation=types("geometry_msgs/msg/Vector3")(x=x, y=y, z=height),
                 rotation=types("geometry_msgs/msg/Quaternion")(
                     x=0.0, y=0.0, z=math.sin(heading / 2), w=math.cos(heading / 2)
                 ),
             ),
         )
-        for parent, child, (x, y, heading) in frames
+        for parent, child, (x, y, heading), height in frames
     ]
     return types("tf2_msgs/msg/TFMessage")(transforms=transforms)
 

@@ -69,6 +69,7 @@ class Load(Named):
 
     network: str
     since: int = 0
+    robot: int = Field(0, ge=0, lt=schema.MAX_ROBOTS)  # its place in the experiment's list
 
     def parsed(self) -> Network:
         """Return the network, which travels as the JSON of a champion file."""

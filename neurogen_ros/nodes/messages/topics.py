@@ -1,4 +1,4 @@
-"""Every topic but the commands': its relative name, its type and its quality of service."""
+"""Every topic but the commands' and the sensors': its name, its type and its QoS."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -7,24 +7,31 @@ from builtin_interfaces.msg import Time
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
-from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import JointState, Range
+from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from visualization_msgs.msg import MarkerArray
 
 DEPTH = 400  # messages; a plant never gets this far ahead of the recorder
 NANOSECONDS = 10**9
+RELAYED_COMMANDS = "plant/cmd_vel"  # under plant:=ros, where cmd_vel is the driver's
 
 
 @dataclass(frozen=True)
 class Topic:
-    """A reliable topic. A latched one keeps its last ``depth`` messages for late subscribers."""
+    """A topic.
+
+    Attributes:
+        latched: Whether it keeps its last ``depth`` messages for late subscribers.
+        best_effort: Ours are reliable. This hears someone else's, whatever their QoS.
+    """
 
     name: str
     type: Any
     latched: bool = False
     depth: int = DEPTH
+    best_effort: bool = False
 
     @property
     def type_name(self) -> str:
@@ -35,7 +42,9 @@ class Topic:
     def qos(self) -> QoSProfile:
         """The profile for publishers and subscriptions alike."""
         durability = DurabilityPolicy.TRANSIENT_LOCAL if self.latched else DurabilityPolicy.VOLATILE
-        return QoSProfile(depth=self.depth, durability=durability)
+        lossy, reliable = ReliabilityPolicy.BEST_EFFORT, ReliabilityPolicy.RELIABLE
+        reliability = lossy if self.best_effort else reliable
+        return QoSProfile(depth=self.depth, durability=durability, reliability=reliability)
 
 
 OBSERVATION = Topic("observation", JointState)
@@ -47,12 +56,8 @@ RECORDED = Topic("recorded", Time, depth=1)
 ODOM = Topic("odom", Odometry)
 POSE = Topic("pose", PoseStamped)
 WORLD = Topic("world", MarkerArray, latched=True, depth=20)
+DESCRIPTION = Topic("robot_description", String, latched=True, depth=1)
 DIAGNOSTICS = Topic("diagnostics", DiagnosticArray)
-
-
-def range_topic(sensor: str) -> Topic:
-    """Return the topic of one distance sensor."""
-    return Topic(f"range/{sensor}", Range)
 
 
 def stamp_of(nanoseconds: int) -> Time:

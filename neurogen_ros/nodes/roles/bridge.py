@@ -1,19 +1,23 @@
 """A real robot as a plant node, with the simulator's topics and episode services."""
 
 import contextlib
+import math
 import time
 from collections import deque
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.formats.episodes import Position
 from neurogen_ros.formats.profile import STOPPED, Wheels
-from neurogen_ros.hardware.back_end import BLIND_LIMIT, Reading
-from neurogen_ros.hardware.back_ends import BACK_ENDS
+from neurogen_ros.hardware.back_end import BLIND_LIMIT, BackEnd, Reading
+from neurogen_ros.hardware.checks import check_back_end
+from neurogen_ros.hardware.detached import DetachedDriver
 from neurogen_ros.hardware.touch import backing_off, touch
 from neurogen_ros.nodes.messages import topics
 from neurogen_ros.nodes.messages.requests import Empty
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.plant import PlantNode
-from neurogen_ros.nodes.roles.robot_view import RobotView
+from neurogen_ros.nodes.roles.robot_view import PoseView, RobotView
+from neurogen_ros.nodes.roles.ros_robot import RosRobot
 from neurogen_ros.plants.base import Starts
 from neurogen_ros.plants.kinematics import Pose
 from neurogen_ros.runs.champion import Champion
@@ -31,10 +35,10 @@ class Bridge(PlantNode):
     command_depth = 1  # a queue of old commands would keep the robot moving
 
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
-        super().__init__(settings, champion)  # compiles, before a motor can move
+        super().__init__(settings, champion)
         assert self.plant.robot
         self._robot = self.plant.robot
-        self._view = RobotView(self, self._robot)
+        self._view = (PoseView if settings.plant == "ros" else RobotView)(self, self._robot)
         self._odom_in_map: Pose | None = None
         self._start_pose: Pose | None = None  # where the user sets the robot before an episode
         self._commands_sent = deque([STOPPED, STOPPED], maxlen=2)  # those that a reading spans
@@ -48,12 +52,12 @@ class Bridge(PlantNode):
     def check(cls, executable: str, settings: Settings) -> None:
         """It needs a back end."""
         if not settings.on_hardware:
-            raise NeurogenError("the bridge needs plant:=hardware and port:=DEVICE")
-        BACK_ENDS[settings.plant].check(settings)
+            raise NeurogenError("the bridge needs plant:=ros, or plant:=hardware and a port")
+        check_back_end(settings)
 
     def run(self) -> None:
         """Connect, serve, and stop the robot however that ends."""
-        self._back_end = BACK_ENDS[self.settings.plant].connect(self.settings, self._robot)
+        self._back_end = self._connect()
         with contextlib.closing(self._back_end):
             self.serve("continue", Empty, self._continue)
             super().run()
@@ -62,6 +66,10 @@ class Bridge(PlantNode):
         """Return the wall time."""
         self._stamp = max(self._stamp + 1, time.time_ns())
         return self._stamp
+
+    def position(self) -> Position:
+        """It is the back end's."""
+        return self._back_end.position
 
     def place(self, start: Starts) -> None:
         """Begin to back off, or to wait. A user who moves the robot sets it at the start."""
@@ -74,7 +82,7 @@ class Bridge(PlantNode):
             self._anchor()
             if self.settings.between_episodes == "back_off":
                 self._start_pose = None  # it is there now, and may back off from there
-        self._view.show_world(self.now(), start[0])
+        self._view.show_start(self.now(), start[0])
         self._cleared, self._clear_by = False, time.monotonic() + LONGEST_BACKING
 
     def check_ready(self) -> None:
@@ -127,6 +135,8 @@ class Bridge(PlantNode):
             if self._back_end.silence <= BLIND_LIMIT:  # else we were suspended while it came
                 self._readings.append(time.monotonic())
                 self._take(reading)
+        if not self._back_end.is_polled:
+            return math.inf
         self._due = max(self._due + self._robot.period, time.monotonic() + _MESSAGE_PAUSE)
         return self._due - time.monotonic()
 
@@ -138,13 +148,22 @@ class Bridge(PlantNode):
         diagnosis.values["rate_hz"] = f"{rate:.1f}"
         self._view.show_health(self.now(), diagnosis)
 
+    def _connect(self) -> BackEnd:
+        settings, robot = self.settings, self._robot
+        if settings.plant == "ros":
+            return RosRobot(self, robot)
+        assert settings.port
+        return DetachedDriver(
+            settings.port, settings.baud, robot.max_speed, settings.cmd_vel_timeout
+        )
+
     def _take(self, reading: Reading) -> None:
         stamp, episode = self.now(), self.episode
         if episode.phase == "running":
             if time.monotonic() - self._commanded_at > self.settings.cmd_vel_timeout:
                 self._commands_sent.append(STOPPED)  # as the driver has
             felt = touch(self._robot.profile, reading, self._commands_sent)
-            self.live.sense([*reading.proximity, *felt[1:]])
+            self.live.sense([*reading.sensors, *felt[1:]])
             if episode.observations:
                 state = self._robot.followed(self.live.start[0], self._pose(), reading.travel, felt)
                 self.live.follow(self._commands_sent[-1], state)
@@ -152,13 +171,14 @@ class Bridge(PlantNode):
             self.observe(self.live.observation, stamp)
         elif episode.phase == "ready" and not self._cleared:
             self._back_off(reading)
-        self._view.show(stamp, self._pose, reading.proximity)
+        self._view.show(stamp, self._pose, reading.sensors)
 
     def _back_off(self, reading: Reading) -> None:
         if self.settings.between_episodes == "back_off":
             # Nobody expects the robot to move before a controller or a person drives it.
             backing = self.episode.request.scored and time.monotonic() < self._clear_by
-            wheels = backing_off(self._robot.profile, reading) if backing else STOPPED
+            robot = self._robot
+            wheels = backing_off(robot.profile, reading, robot.max_speed) if backing else STOPPED
             self._drive(wheels)
             self._cleared = wheels == STOPPED
 

@@ -140,12 +140,11 @@ class Conductor:
             if network:
                 self.call("controller/status", Empty(), Answered)
             self.call("recorder/sync", Named(), Done)
-        since = self.call("plant/reset", request, Status).since
+        ready = self.call("plant/reset", request, Status)
         if network:
             text = network.model_dump_json()
-            self.call(
-                "controller/load", Load(episode=named.episode, network=text, since=since), Done
-            )
+            load = Load(episode=named.episode, network=text, since=ready.since, robot=ready.robot)
+            self.call("controller/load", load, Done)
         try:
             self.call("plant/start", named, Status)
         except services.RefusedError as error:

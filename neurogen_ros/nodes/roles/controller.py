@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from rclpy.duration import Duration
+
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.controller import Controller
@@ -17,12 +19,14 @@ from neurogen_ros.runs.champion import Champion
 from neurogen_ros.settings.parts import make_task
 from neurogen_ros.settings.schema import Settings
 
+_STOPPING_TIME = 0.3  # s to wait for the last command to be received
+
 
 class ControllerNode(NeurogenNode):
     """Silent until it has a network. Observations drive it, so it needs no clock."""
 
     NAME = "controller"
-    KEYS = ("autostart", "record", "enable_stamped_cmd_vel")
+    KEYS = ("autostart", "plant", "record", "enable_stamped_cmd_vel")
 
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
         super().__init__(settings, champion)
@@ -33,6 +37,7 @@ class ControllerNode(NeurogenNode):
         Controller(idle, self._ports).step([0.0] * len(self._names))  # compiles
         self._network = champion.controller() if champion and settings.autostart else None
         self._episode, self._since, self._steps = "", 0, 0
+        self._has_commanded = False
         self._publisher = self.publisher(self._commands.topic)
         self._activations = self.publisher(topics.ACTIVATIONS)
         self._observations = self.subscription(topics.OBSERVATION, self._on_observation)
@@ -46,15 +51,28 @@ class ControllerNode(NeurogenNode):
         learning = Learning.declared() if has_champion else {}
         return {*super().used_keys(has_champion=has_champion), "task", *ports, *learning}
 
+    def run(self) -> None:
+        """Serve, and end with a stop, since whatever it drives may have no watchdog."""
+        try:
+            super().run()
+        finally:
+            if self._has_commanded:
+                # A stamp of zero answers no observation, so a plant in lockstep takes no step.
+                stop = self._commands.write([0.0] * len(self._ports.motors), topics.stamp_of(0))
+                self._publisher.publish(stop)
+                self._publisher.wait_for_all_acked(Duration(seconds=_STOPPING_TIME))
+
     def _load(self, request: Load) -> None:
         if request.episode and request.episode == self._episode:
             return
-        network = Controller(request.parsed(), self._ports)
+        if request.robot >= max(1, len(self.settings.robots)):
+            raise NeurogenError("robot: the controller's list has no such place")
+        network = Controller(request.parsed(), self._ports, request.robot)
         heard = self._publisher.get_subscription_count() > self.settings.record
         if request.episode and not (heard and self._observations.get_publisher_count()):
             raise NotYetError("the controller is not connected to the plant's topics")
         self._network, self._episode, self._since = network, request.episode, request.since
-        self._steps = 0
+        self._steps, self._commands.robot = 0, request.robot
 
     def _on_observation(self, message: Any) -> None:
         stamp = message.header.stamp
@@ -67,6 +85,7 @@ class ControllerNode(NeurogenNode):
         except NeurogenError as error:
             self.get_logger().warning(f"Ignoring a message: {error}", throttle_duration_sec=5)
             return
+        self._has_commanded = True
         self._publisher.publish(self._commands.write(command, stamp))
         self._steps += 1
         if self._activations.get_subscription_count():

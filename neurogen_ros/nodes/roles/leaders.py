@@ -42,6 +42,10 @@ class Leader(NeurogenNode):
         """Add the experiment's."""
         return super().used_keys(has_champion=has_champion) | experiment_keys()
 
+    def provenance(self) -> dict[str, str]:
+        """Return what a result must say of itself if it came from a real robot."""
+        return provenance(self.settings, self.conductor.status().position)
+
 
 class Evolver(Leader):
     """Evolves by the chosen route, then drives the champion over topics."""
@@ -52,7 +56,7 @@ class Evolver(Leader):
     def run(self) -> None:
         """Fill the run folder, and say how to run the champion again."""
         settings, task = self.settings, self.task
-        self.conductor.status()  # so that its start-up is not timed as search
+        plant = self.conductor.status()  # first, so that its start-up is not timed as search
         route = functools.partial(self.conductor.route, shown="training")
         watched = settings.is_watched and settings.evaluation != "topics"
         launched = LAUNCHED_VARIABLE in os.environ
@@ -62,6 +66,7 @@ class Evolver(Leader):
             on_champion=self._show if watched else None,
             progress=self.progress,
             launched=launched,
+            position=plant.position,
         )
         if settings.evaluation == "service":
             trials = task.trials("held_out")
@@ -90,7 +95,7 @@ class Scorer(Leader):
             figures = self.champion.score_by(
                 functools.partial(self.conductor.route, shown="held_out")
             )
-        print(json.dumps(figures | provenance(self.settings)))
+        print(json.dumps(figures | self.provenance()))
 
 
 class Runner(Leader):
@@ -118,5 +123,5 @@ class Runner(Leader):
         trials = Trials("held_out", 0, 1, made)
         figures = self.task.figures(Outcomes(trials, tuple(measures), values))
         scalars = {name: float(value[0]) for name, value in figures.items()}
-        where = self.task.world_names(self.task.starts(trials)) | provenance(settings)
+        where = self.task.world_names(self.task.starts(trials)) | self.provenance()
         print(json.dumps({"steps": made, **scalars, **where}))

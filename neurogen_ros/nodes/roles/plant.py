@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal
 from rclpy.qos import ReliabilityPolicy
 
 from neurogen_ros.errors import NeurogenError, say
-from neurogen_ros.formats.episodes import Mark, Phase, Status
+from neurogen_ros.formats.episodes import Mark, Phase, Position, Status
 from neurogen_ros.network.network import Learning
 from neurogen_ros.nodes.messages import topics
 from neurogen_ros.nodes.messages.commands import commands_for
@@ -64,12 +64,9 @@ class PlantNode(NeurogenNode, ABC):
         self.plant = self.task.plant
         if PARENT_VARIABLE not in os.environ:  # else the leader says it
             say(self.plant.remarks())
-        self.live = LiveEpisode(self.task)
         self.episode = Episode(Reset(), 0, "ended")
-        self._fingerprint, self._commands = (
-            fingerprint(settings),
-            commands_for(self.plant, settings),
-        )
+        self._fingerprint = fingerprint(settings)
+        self._commands = commands_for(self.plant, settings)
         self._observation = topics.OBSERVATION.type(name=list(self.task.ports.observations))
         self._observation.header.frame_id = self._commands.FRAME
         self._observations = self.publisher(topics.OBSERVATION)
@@ -83,7 +80,8 @@ class PlantNode(NeurogenNode, ABC):
         return keys - Learning.declared().keys() if has_champion else keys
 
     def run(self) -> None:
-        """Offer the services, now that the kernels are ready, and serve."""
+        """Compile, offer the services, and serve."""
+        self.live = LiveEpisode(self.task)
         self._command_topic = replace(self._commands.topic, depth=self.command_depth)
         self._command_subscription = self.subscription(self._command_topic, self._on_command)
         self.serve("reset", Reset, self._reset)
@@ -122,6 +120,10 @@ class PlantNode(NeurogenNode, ABC):
     @abstractmethod
     def advance(self) -> float:
         """Step if it is time, and return the seconds until it next may be."""
+
+    def position(self) -> Position:
+        """Say where its pose comes from."""
+        return "true"
 
     def check_ready(self) -> None:
         """Raise NotYetError if lockstep could lose its first observation, or the answer to it."""
@@ -175,7 +177,8 @@ class PlantNode(NeurogenNode, ABC):
             steps=self.live.steps,
             observations=episode.observations,
             measures=None if episode.failure else measures,
-            position="odometry" if self.settings.on_hardware else "true",
+            position=self.position(),
+            robot=self._commands.robot,
         )
 
     def inspect(self) -> None:
@@ -207,6 +210,7 @@ class PlantNode(NeurogenNode, ABC):
             starts = self.task.starts(Trials(usual.purpose, usual.number, count, usual.steps))
             if self.episode.phase == "running":
                 self.end("it was reset")
+            self._commands.robot = self.plant.robot_of(starts[request.trial])
             self.place(starts[request.trial : request.trial + 1])
             self.episode = Episode(request, self.now())
         return self.status()

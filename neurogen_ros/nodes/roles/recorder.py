@@ -12,8 +12,10 @@ from neurogen_ros.nodes.messages import frames, topics
 from neurogen_ros.nodes.messages.bag import BagWriter, new_bag_path, storage_file
 from neurogen_ros.nodes.messages.commands import commands_for
 from neurogen_ros.nodes.messages.requests import Named
+from neurogen_ros.nodes.messages.sensors import driver_odometry, driver_topics, sensor_topics
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.base import NeurogenNode
+from neurogen_ros.plants.base import Plant
 from neurogen_ros.plants.kinematics import Pose
 from neurogen_ros.process import deferred_signals
 from neurogen_ros.runs.champion import Champion
@@ -41,19 +43,16 @@ class Recorder(NeurogenNode):
         super().__init__(settings, champion)
         self._folder = Path(settings.out)
         plant = make_task(settings).plant
-        wanted = [topics.EPISODE, topics.OBSERVATION, topics.JOINT_STATES]
-        if not settings.on_hardware:
-            wanted.append(topics.CLOCK)
-        if plant.robot:
-            wanted += [topics.WORLD, topics.ODOM, topics.POSE, topics.DIAGNOSTICS]
-            wanted += map(topics.range_topic, plant.robot.profile.names)
+        wanted, unsure = _topics_of(settings, plant)
         from_controller = [commands_for(plant, settings).topic, topics.ACTIVATIONS]
         self._awaited = wanted + from_controller if settings.controller else wanted
         self._inbox: list[tuple[int, topics.Topic, bytes]] = []
-        self._sources = {topic: self._listen(topic) for topic in wanted + from_controller}
+        self._sources = {topic: self._listen(topic) for topic in wanted + unsure + from_controller}
         self._progress = self.publisher(topics.RECORDED)
         self._ended, self._heard_at, self._connected_at = "", 0.0, 0.0
         self._unpaired: dict[int, dict[topics.Topic, Pose]] = {}  # by stamp
+        self._has_frames = plant.robot is not None and settings.plant != "ros"  # else its driver's
+        self._described: int | None = None  # the robot whose fixed frames were last written
 
     def run(self) -> None:
         """Record until interrupted, then take in what is still on its way and close the bag."""
@@ -62,7 +61,7 @@ class Recorder(NeurogenNode):
             _log.info("Recording to %s", path)
             for topic, subscription in self._sources.items():
                 self._bag.add(subscription.topic_name, topic.type_name, latched=topic.latched)
-            if self.settings.robot:
+            if self._has_frames:
                 self._add_transforms()
             self.serve("sync", Named, self._sync)
             # An exception in the middle of a record would spoil the file, so only note a signal.
@@ -78,7 +77,9 @@ class Recorder(NeurogenNode):
 
     def _listen(self, topic: topics.Topic) -> Any:
         def keep(data: bytes, info: dict[str, int]) -> None:
-            self._inbox.append((info["source_timestamp"], topic, data))
+            # Another host's clock need not agree with ours.
+            moment = info["received_timestamp"] if topic.best_effort else 0
+            self._inbox.append((moment or info["source_timestamp"], topic, data))
 
         return self.subscription(topic, keep, raw=True)
 
@@ -91,11 +92,13 @@ class Recorder(NeurogenNode):
         arrived, self._inbox = sorted(self._inbox, key=lambda item: item[0]), []
         for published, topic, data in arrived:
             self._bag.write(self._sources[topic].topic_name, published, data)
-            if topic in (topics.POSE, topics.ODOM):
+            if self._has_frames and topic in (topics.POSE, topics.ODOM):
                 self._write_transforms(published, topic, data)
             elif topic == topics.EPISODE:
                 mark = read_mark(self._bag.decode(data, topic.type_name).data)
                 self._ended = mark.episode if mark and mark.event == "end" else ""
+                if mark and self._has_frames:
+                    self._write_fixed_frames(published, mark.robot)
         observations = [data for _, topic, data in arrived if topic == topics.OBSERVATION]
         if observations:
             stamp = self._bag.decode(observations[-1], topics.OBSERVATION.type_name).header.stamp
@@ -104,15 +107,17 @@ class Recorder(NeurogenNode):
         self._bag.flush_if_due()
 
     def _add_transforms(self) -> None:
-        assert self.settings.robot
-        self._tf, static = self.resolve_topic_name("tf"), self.resolve_topic_name("tf_static")
+        self._tf, self._static_tf = map(self.resolve_topic_name, ("tf", "tf_static"))
         self._bag.add(self._tf, _TF, latched=False)
-        self._bag.add(static, _TF, latched=True)
-        zero = self._bag.types("builtin_interfaces/msg/Time")(sec=0, nanosec=0)
-        sensors = frames.tf_message(
-            self._bag.types, zero, frames.sensor_frames(self.settings.robot)
-        )
-        self._bag.write(static, time.time_ns(), self._bag.encode(sensors))
+        self._bag.add(self._static_tf, _TF, latched=True)
+        self._write_fixed_frames(time.time_ns(), 0)
+
+    def _write_fixed_frames(self, published: int, robot: int) -> None:
+        if robot != self._described and robot in range(len(self.settings.robots)):
+            self._described, fixed = robot, frames.fixed_frames(self.settings.robots[robot])
+            zero = self._bag.types("builtin_interfaces/msg/Time")(sec=0, nanosec=0)
+            message = frames.tf_message(self._bag.types, zero, fixed)
+            self._bag.write(self._static_tf, published, self._bag.encode(message))
 
     def _write_transforms(self, published: int, topic: topics.Topic, data: bytes) -> None:
         """Derive ``tf`` from each pair of pose and odometry, which needs no ``tf2_msgs``."""
@@ -138,3 +143,16 @@ class Recorder(NeurogenNode):
             raise NotYetError("the recorder is connecting")
         if request.episode and request.episode != self._ended:
             raise NotYetError("the recorder has not seen the episode end")
+
+
+def _topics_of(settings: Settings, plant: Plant) -> tuple[list[topics.Topic], list[topics.Topic]]:
+    """Return the plant's topics, and those that its driver may or may not have."""
+    own = [topics.EPISODE, topics.OBSERVATION, *([] if settings.on_hardware else [topics.CLOCK])]
+    if not plant.robot:
+        return [*own, topics.JOINT_STATES], []
+    own += [topics.WORLD, topics.POSE, topics.DIAGNOSTICS]
+    profile = plant.robot.profile
+    if settings.plant == "ros":
+        return own + [sensor.topic for sensor in driver_topics(profile)], [driver_odometry(profile)]
+    own += [topics.JOINT_STATES, topics.ODOM, topics.DESCRIPTION]
+    return own + [sensor.topic for sensor in sensor_topics(profile)], []

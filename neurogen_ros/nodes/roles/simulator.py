@@ -58,7 +58,7 @@ class SimulatorNode(PlantNode):
         self._time += self._period
         self.halt()
         if self._view:
-            self._view.show_world(self._time, start[0])
+            self._view.show_start(self._time, start[0])
 
     def begin(self) -> None:
         """Publish the first observation."""

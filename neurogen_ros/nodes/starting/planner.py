@@ -41,7 +41,7 @@ def _graph(command: str, arguments: tuple[str, ...]) -> str:
     from neurogen_ros.settings.layers import parse_pairs
 
     typed = parse_pairs(arguments)
-    if typed.get("plant") != "hardware":
+    if typed.get("plant", "sim") == "sim":
         typed = _DEFAULTS[command] | typed
     subject = typed.pop(_SUBJECTS[command], None)
     return plan_graph("evolve" if command == "evolve" else "run", subject, typed).to_json()

@@ -8,7 +8,7 @@ from typing import Literal
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.shipped import share
-from neurogen_ros.hardware.back_ends import BACK_ENDS
+from neurogen_ros.hardware.checks import check_back_end
 from neurogen_ros.nodes.starting.discovery import discovery_environment
 from neurogen_ros.nodes.starting.graph import PACKAGE, Graph, Process, claim_namespace
 from neurogen_ros.runs.champion import DEFAULT_CHAMPION, load_champion
@@ -69,7 +69,7 @@ def _check(command: GraphCommand, settings: Settings) -> None:
         if not (settings.on_hardware or settings.enable_stamped_cmd_vel):
             raise NeurogenError("enable_stamped_cmd_vel: lockstep needs the commands' stamps")
     if settings.on_hardware:
-        BACK_ENDS[settings.plant].check(settings)
+        check_back_end(settings)
     if command == "evolve":
         checked_evolution(settings)
     elif command == "score":
@@ -90,7 +90,9 @@ def _reserve_folder(command: str, settings: Settings) -> Path:
 def _rviz(settings: Settings) -> Process:
     remappings = [f"__ns:=/{settings.namespace.strip('/')}"]
     remappings += [f"/{topic}:={topic}" for topic in ("tf", "tf_static", "clock")]
-    arguments = ["-d", str(share() / "config" / "khepera.rviz"), "--ros-args"]
+    arguments = ["-d", str(share() / "config" / "khepera.rviz")]
+    # Someone else's driver has frames of its own, and no map.
+    arguments += [*(["-f", "odom"] if settings.plant == "ros" else []), "--ros-args"]
     arguments += ["-p", f"use_sim_time:={str(not settings.on_hardware).lower()}"]
     arguments += [word for remapping in remappings for word in ("-r", remapping)]
     return Process("rviz2", "rviz2", arguments, discovery_environment(settings.discovery))
