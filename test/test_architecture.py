@@ -94,7 +94,7 @@ def test_only_a_plants_own_tasks_and_drivers_name_it():
         for path in MODULES
         if re.search(r"plants\.(khepera|cartpole)", path.read_text()) and layer_of(path) != "plants"
     }
-    tasks = ("driving", "maze", "exploration", "balancing", "double_pole")
+    tasks = ("driving", "maze", "exploration", "roaming", "balancing", "double_pole")
     assert naming == {
         *(f"tasks/{task}.py" for task in tasks),
         "hardware/firmware.py",

@@ -1,7 +1,7 @@
 """Explore: put the robot's centre in every reachable cell of a grid."""
 
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -68,7 +68,8 @@ class Coverage(NamedTuple):
 
 
 @inlined
-def _begin(robots: Robots, tally: Coverage) -> None:
+def begin_coverage(robots: Robots, tally: Coverage) -> None:
+    """Mark every reachable cell as unvisited, but the first."""
     for lane in range(WIDTH):
         arena = robots.nearby.arenas[lane]
         enter_grid(tally.grids[arena], tally.grid, lane)
@@ -95,7 +96,8 @@ def _visit(robots: Robots, tally: Coverage, running: Lanes) -> None:
 
 
 @inlined
-def _count(robots: Robots, tally: Coverage, step: int, running: Lanes) -> Lanes:
+def count_coverage(robots: Robots, tally: Coverage, step: int, running: Lanes) -> Lanes:
+    """Add a step to the measures, and return the lanes that may go on."""
     measures = rows(tally.measures)
     measures[UNFINISHED] += where(running & (measures[CELLS] < measures[REACHABLE]), 1.0, 0.0)
     _visit(robots, tally, running)
@@ -104,14 +106,14 @@ def _count(robots: Robots, tally: Coverage, step: int, running: Lanes) -> Lanes:
 
 @kernel
 def _run(robots: Robots, tally: Coverage, networks: NetworkBlock, job: Job) -> None:
-    run_episodes(place, sense, move, _begin, _count, robots, tally, networks, job)
+    run_episodes(place, sense, move, begin_coverage, count_coverage, robots, tally, networks, job)
 
 
 class Exploration(DrivingTask):
     """Fitness is the mean coverage, or Walker's sum of cells and of steps left over."""
 
-    OPTIONS = (ExplorationOptions,)
-    MEASURES = _MEASURES
+    OPTIONS: ClassVar[tuple[type[Options], ...]] = (ExplorationOptions,)
+    MEASURES: tuple[str, ...] = _MEASURES
     run = staticmethod(_run)
 
     def __init__(self, plant: Khepera, schedule: Schedule, options: ExplorationOptions) -> None:
@@ -126,7 +128,7 @@ class Exploration(DrivingTask):
         for row, own in zip(reachable, cells.values(), strict=True):
             row[: own.size] = own.ravel()
         return self.plant.block(), Coverage(
-            measures=allocate(len(_MEASURES)),
+            measures=allocate(len(self.MEASURES)),
             grids=np.array(grids, np.float32),
             reachable=reachable,
             grid=allocate(GRID_FIELDS),
