@@ -65,7 +65,7 @@ class Profile(Sparse):
     beam: float = Field(6.0, ge=0, le=60)  # degrees, the full angle at the robot's centre
     noise_dark: float = Field(0.0, ge=0, le=100)  # standard deviation in counts, seeing nothing
     noise_lit: float = Field(0.0, ge=0, le=200)  # the same, with an obstacle in view
-    near_gaps: tuple[float, float] = (0.02, 0.04)  # m at which a network gets 1, and 0
+    near_gaps: tuple[float, float] = (0.01, 0.04)  # m at which a network gets 1, and 0
     sensors: list[Sensor] = Field(min_length=1, max_length=MAX_READINGS)
     cmd_vel_topic: TopicName = "cmd_vel"
     odom_topic: TopicName = "odom"

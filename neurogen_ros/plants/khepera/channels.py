@@ -8,6 +8,7 @@ from neurogen_ros.formats.sensors import InfraredSensor, Ranger
 from neurogen_ros.network.ports import BUMPER, RANGE, WHEEL, Channel, Ports, Scale
 from neurogen_ros.plants.base import Shown
 
+_DEAD_BAND = 0.125  # of an infrared sensor's span: so far may light and dust lift its resting level
 _BUMPERS = {"bumper_left": 30, "bumper_right": -30}  # degrees
 _WHEELS = {"left": 90, "right": -90}
 _SHOWN = {"near": ("infrared", "range", "lidar"), "light": ("light",), "floor": ("floor",)}
@@ -55,8 +56,10 @@ def _high_and_scale(profile: Profile, detector: Detector) -> tuple[float, Scale]
     sensor = detector.sensor
     if isinstance(sensor, InfraredSensor):
         close, far = profile.near_gaps
-        zero = min(max(sensor.level_at(far), profile.dark_level(sensor)), profile.saturation - 1)
         one = min(sensor.level_at(min(close, sensor.reach * close / far)), profile.saturation)
+        drifted = sensor.baseline + _DEAD_BAND * (one - sensor.baseline)
+        faintest = max(sensor.level_at(far), profile.dark_level(sensor), drifted)
+        zero = min(faintest, profile.saturation - 1)
         return max(FULL_SCALE, profile.saturation), Scale(zero, max(one, zero + 1))
     if isinstance(sensor, Ranger):  # about radius / (radius + gap)
         return sensor.reach, Scale(sensor.reach, detector.rim, profile.radius - detector.rim)
