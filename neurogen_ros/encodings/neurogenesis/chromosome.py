@@ -25,6 +25,9 @@ FEWEST_PROTEINS = 8
 MAX_PROTEINS = MAX_GENES // 2
 WEIGHT_SCALE = 10_000  # WEIGHT runs from minus this to this
 
+_ATTRACTANTS = 4  # proteins that paired genes choose among
+_SECRETING = 0.4  # of those genes; the others sprout
+
 Genes: TypeAlias = NDArray[np.int32]
 
 
@@ -41,6 +44,23 @@ def genes_from(shares: NDArray[np.float64], proteins: Any, options: GrowthOption
     reach = min(1, options.initial_weight / options.max_weight) ** (1 / 3)
     genes[:, WEIGHT] = (2 * shares[:, WEIGHT] - 1) * reach * WEIGHT_SCALE
     return genes
+
+
+def pair_up(
+    chromosomes: Genes, share: float, types: tuple[list[int], list[int]], rng: np.random.Generator
+) -> None:
+    """Redraw a share of each of [chromosome, gene, field] so that they are likely to make links.
+
+    A link takes one gene by which a cell secretes a protein, and another by which an axon seeks
+    it. Random genes seldom meet so. ``types`` are those of the input and of the output cells.
+    """
+    inputs, outputs = types
+    genes = chromosomes[:, : round(share * chromosomes.shape[1])]
+    shape = genes.shape[:2]
+    secretes = rng.random(shape) < _SECRETING
+    genes[..., ID] = np.where(secretes, rng.choice(outputs, shape), rng.choice(inputs, shape))
+    genes[..., FUNCTION] = np.where(secretes, EXTERNAL, SPROUT)
+    genes[..., DATA] = max(*inputs, *outputs) + 1 + rng.integers(_ATTRACTANTS, size=shape)
 
 
 def sprouting(genes: Genes) -> NDArray[np.intp]:

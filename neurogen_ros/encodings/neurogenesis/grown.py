@@ -85,7 +85,12 @@ class Grown(Encoding):
 
     def random(self, count: int, rng: np.random.Generator) -> list[Genome]:
         """Draw chromosomes of ``growth.genes`` genes."""
-        return self._from_shares(rng.random((count, self.dimension)))
+        genomes = self._from_shares(rng.random((count, self.dimension)))
+        if self._options.paired:
+            types, inputs = self.plan.first_cells["type"].tolist(), self.plan.inputs
+            kinds = sorted(set(types[:inputs])), types[inputs:]
+            chromosome.pair_up(genomes, self._options.paired, kinds, rng)
+        return list(genomes)
 
     def vary(self, parents: Genomes, mates: Genomes, rng: np.random.Generator) -> list[Genome]:
         """Cross, then mutate."""
@@ -95,7 +100,8 @@ class Grown(Encoding):
 
     def from_vectors(self, vectors: NDArray[np.float64]) -> Genomes:
         """Spread each field's range over -2 to 2, which wraps round."""
-        return self._from_shares((vectors / 4 + 0.5) % 1 % 1)  # the first can round up to 1
+        shares = (vectors / 4 + 0.5) % 1 % 1  # the first can round up to 1
+        return list(self._from_shares(shares))
 
     def weights(self, genome: Genome) -> NDArray[np.float64]:
         """Return the weight fields, from -1 to 1, of the genes that sprout axons."""
@@ -148,7 +154,7 @@ class Grown(Encoding):
         """Check the range of every field."""
         return chromosome.parse(stored)
 
-    def _from_shares(self, shares: NDArray[np.float64]) -> list[Genome]:
+    def _from_shares(self, shares: NDArray[np.float64]) -> chromosome.Genes:
         proteins = chromosome.protein_count(self._options.genes, len(self.type_names))
         genes = chromosome.genes_from(shares.reshape(-1, 4), proteins, self._options)
-        return list(genes.reshape(len(shares), -1, 4))
+        return genes.reshape(len(shares), -1, 4)

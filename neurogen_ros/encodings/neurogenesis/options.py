@@ -74,6 +74,12 @@ class GrowthOptions(Options):
         True, "Let the Khepera's two plastic synapse types learn.", PLASTIC_SYNAPSES
     )
     genes: int = option(16, "Genes in a random chromosome.", RANDOM_GENOMES, ge=1, le=MAX_GENES)
+    paired: Share = option(
+        0.0,
+        "Share of those genes that make a motor secrete an attractant, or an input seek one.",
+        RANDOM_GENOMES,
+        MUTATION,
+    )
     max_genes: int = option(256, "Genes at which addition stops.", MUTATION, ge=1, le=MAX_GENES)
     mutation: Share = option(0.03, "Chance that each field of a gene is drawn anew.", MUTATION)
     addition: Share = option(0.02, "Chance that a new gene is added beside each gene.", MUTATION)
