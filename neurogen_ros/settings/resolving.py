@@ -95,10 +95,12 @@ def _completed(layers: Sequence[Layer]) -> list[Layer]:
                 raise layer.fault("task", problem)
             layer.data.update(task=name, task_file=typed.data["task_file"])
     if typed.data.get("plant") in ("hardware", "ros"):
-        # The robot is in one world, so unless told otherwise it is taken to be the first.
-        worlds: dict[str, Any] = {key: [] for key in WORLD_KEYS}
-        worlds["world"] = stored[0].data.get("world", [])[:1]
-        budget = {} if is_resumed(stored[0], typed) else HARDWARE_BUDGET | worlds
+        # It is one robot in one world, so unless told otherwise they are taken to be the first.
+        place: dict[str, Any] = {key: [] for key in WORLD_KEYS}
+        place["world"] = stored[0].data.get("world", [])[:1]
+        if isinstance(robots := stored[0].data.get("robot"), list):
+            place["robot"] = robots[:1]
+        budget = {} if is_resumed(stored[0], typed) else HARDWARE_BUDGET | place
         stored.append(Layer({}).over({"evaluation": "topics", **budget}))
     return [*stored, typed]
 

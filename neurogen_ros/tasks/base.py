@@ -127,6 +127,10 @@ class Task(Part, ABC, Generic[PlantT]):
         """Return whether the trials of a purpose depend on their seed."""
         return self.plant.NOISY or not self.plan(purpose).fixed
 
+    def is_varied(self, trials: Trials) -> bool:
+        """Return whether the plant differs from one of these trials to the next."""
+        return self.plan(trials.purpose).varied
+
     def trials(self, purpose: Purpose, number: int = 0) -> Trials:
         """Return the experiment's set of trials for a purpose."""
         plan = self.plan(purpose)
@@ -140,7 +144,7 @@ class Task(Part, ABC, Generic[PlantT]):
         """Return a start for each trial, as ``run`` takes them."""
         plan, seed = self.plan(trials.purpose), self.seed(trials)
         starts = self.plant.starts(trials.count, plan.worlds, seed, fixed=plan.fixed)
-        return self.plant.varied(starts, seed) if plan.varied else starts
+        return self.plant.varied(starts, seed) if self.is_varied(trials) else starts
 
     def prepared(self, starts: Starts) -> Starts:
         """Return starts with whatever the task derives from their poses brought up to date."""

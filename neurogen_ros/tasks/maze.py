@@ -29,12 +29,13 @@ from neurogen_ros.plants.khepera.plant import Khepera
 from neurogen_ros.tasks.base import RunOne, Unit, mean_over
 from neurogen_ros.tasks.driving import DRIVING_MEASURES, DrivingTask
 from neurogen_ros.tasks.episodes import Job, run_episodes
-from neurogen_ros.tasks.trials import MAX_TRIALS, Outcomes, Schedule, Trials
+from neurogen_ros.tasks.trials import MAX_TRIALS, Outcomes, Purpose, Schedule, Trials
 
 # Crossings are net anticlockwise ones of the ray due west from the centre.
 _OWN = ("start_x", "start_y", "crossings", "furthest_squared", "close_calls")
 _MEASURES = (*DRIVING_MEASURES, *_OWN)
 START_X, START_Y, CROSSINGS, FURTHEST, CLOSE_STEPS = range(len(DRIVING_MEASURES), len(_MEASURES))
+_CLEAN: tuple[Purpose, int] = "validation", 1  # the purpose and number of the clean trials
 
 
 class MazeOptions(Options):
@@ -53,8 +54,8 @@ class MazeOptions(Options):
     )
     clean_trials: int = option(
         0,
-        "Further validation trials, as long as the held-out ones, that must all be free of "
-        "contact before `target` counts as met.",
+        "Further validation trials, as long and as varied as the held-out ones, that must all be "
+        "free of contact before `target` counts as met.",
         SEARCHING,
         TARGET,
         ge=0,
@@ -145,8 +146,13 @@ class Maze(DrivingTask):
 
     def trials_of_solving(self) -> list[Trials]:
         """Return the clean trials, which are as long as the held-out ones."""
-        clean = Trials("validation", 1, self._options.clean_trials, self.trials("held_out").steps)
+        clean = Trials(*_CLEAN, self._options.clean_trials, self.trials("held_out").steps)
         return [clean] if clean.count else []
+
+    def is_varied(self, trials: Trials) -> bool:
+        """The clean trials are like the held-out ones: some varied robots are all but blind."""
+        is_clean = (trials.purpose, trials.number) == _CLEAN
+        return self.plan("held_out").varied if is_clean else super().is_varied(trials)
 
     def figures(self, outcomes: Outcomes) -> dict[str, Floats]:
         """Add the laps."""
