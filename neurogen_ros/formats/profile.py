@@ -1,6 +1,7 @@
 """A robot profile: the size and pace of a round robot on two wheels, and its sensors."""
 
 import math
+from collections.abc import Set
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
@@ -22,7 +23,7 @@ from neurogen_ros.formats.sensors import (
 FULL_SCALE = 1023  # counts, of a Khepera's sensors
 MAX_UNITS = 10_000  # of wheel speed
 _NOISE_MARGIN = 3  # deviations
-_INFRARED_KEYS = ("saturation", "beam", "noise_dark", "noise_lit", "near_gaps")
+_INFRARED_KEYS = {"saturation", "beam", "noise_dark", "noise_lit", "near_gaps"}
 
 Wheels = tuple[int, int]  # left and right, in units of speed
 STOPPED: Wheels = (0, 0)
@@ -129,6 +130,9 @@ class Profile(Sparse):
         """Return the reading up to which an infrared sensor counts as seeing nothing."""
         return min(sensor.baseline + _NOISE_MARGIN * self.noise_dark, self.saturation - 1)
 
+    def _idle_keys(self) -> Set[str]:
+        return set() if self.of_kind(InfraredSensor) else _INFRARED_KEYS
+
     def _places(self, sensor: Sensor) -> list[tuple[float, float]]:
         """Return the bearing and the rim of each of a sensor's readings."""
         if not isinstance(sensor, Lidar):
@@ -162,10 +166,8 @@ class Profile(Sparse):
             return f"top_speed: should be from 1 to {MAX_UNITS:,} times speed_unit"
         if not 0 <= self.near_gaps[0] < self.near_gaps[1]:
             return "near_gaps: should be two gaps in metres, the smaller first"
-        usual = Profile.model_fields
-        changed = [key for key in _INFRARED_KEYS if getattr(self, key) != usual[key].default]
-        if changed and not self.of_kind(InfraredSensor):
-            return f"{changed[0]}: has no effect: the robot has no infrared sensor"
+        if given := sorted(self._idle_keys() & self.model_fields_set):
+            return f"{given[0]}: has no effect: the robot has no infrared sensor"
         return None
 
 

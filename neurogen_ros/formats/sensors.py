@@ -1,6 +1,7 @@
 """The kinds of sensor that a profile may list. Bearings are degrees anticlockwise from ahead."""
 
 import math
+from collections.abc import Set
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_serializer, model_validator
@@ -18,11 +19,15 @@ TopicName = Annotated[str, Field(pattern=r"^/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*$", ma
 
 
 class Sparse(Model):
-    """A model whose unset keys are left out of files."""
+    """A model whose files leave out the keys that are unset, or could have no effect."""
+
+    def _idle_keys(self) -> Set[str]:
+        return set()
 
     @model_serializer(mode="wrap")
     def _without_unset(self, serialise: Any) -> dict[str, Any]:
-        return {key: value for key, value in serialise(self).items() if value is not None}
+        values, idle = serialise(self).items(), self._idle_keys()
+        return {key: value for key, value in values if value is not None and key not in idle}
 
 
 class InfraredSensor(Sparse):
