@@ -14,8 +14,8 @@ class Scale(NamedTuple):
     """The readings that a network gets as 0 and as 1. Between them it is linear in the reading.
 
     Attributes:
-        shift: For a range, it is linear in ``1 / (reading + shift)`` instead, so that what is near
-            stands out.
+        shift: A range's input is instead the square of what is linear in ``1 / (reading + shift)``,
+            so that one near table leg outweighs a far wall.
     """
 
     zero: float

@@ -30,4 +30,5 @@ def scaled(observation: Rows, scales: Rows, sensor: int, is_range: bool) -> Lane
     reading, scale = rows(observation)[sensor], rows(scales[sensor])
     if is_range:
         reading = 1.0 / (reading + scale[SHIFT])
-    return clip((reading - scale[ZERO]) * scale[SLOPE], 0.0, 1.0)
+    share = clip((reading - scale[ZERO]) * scale[SLOPE], 0.0, 1.0)
+    return share * share if is_range else share

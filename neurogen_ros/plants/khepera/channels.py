@@ -61,6 +61,6 @@ def _high_and_scale(profile: Profile, detector: Detector) -> tuple[float, Scale]
         faintest = max(sensor.level_at(far), profile.dark_level(sensor), drifted)
         zero = min(faintest, profile.saturation - 1)
         return max(FULL_SCALE, profile.saturation), Scale(zero, max(one, zero + 1))
-    if isinstance(sensor, Ranger):  # about radius / (radius + gap)
+    if isinstance(sensor, Ranger):  # about (radius / (radius + gap))^2
         return sensor.reach, Scale(sensor.reach, detector.rim, profile.radius - detector.rim)
     return max(sensor.dark, sensor.bright), Scale(sensor.dark, sensor.bright)
