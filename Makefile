@@ -42,7 +42,7 @@ bench: $(VENV)/.ready
 # Evolves the shipped champions again, but for hebbian.json, which was written out.
 # The cart-pole's is the best of seeds 1-10.
 champions: $(VENV)/.ready
-	for run in maze:1 cartpole:10 explore:1 double_pole:1; do \
+	for run in maze:1 cartpole:10 explore:1 double_pole:1 roam:1; do \
 	  name=$${run%:*} folder=$$(mktemp -d) && \
 	  $(BIN)/neurogen evolve $$name seed:=$${run#*:} out:=$$folder report:=false && \
 	  cp $$folder/champion.json config/champions/$$name.json || exit; \

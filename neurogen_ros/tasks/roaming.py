@@ -7,7 +7,7 @@ import numpy as np
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.compiled.lanes import Lanes, rows, where
 from neurogen_ros.network.step import NetworkBlock
-from neurogen_ros.options import SCORING, TASK_FITNESS, Need, Options, option
+from neurogen_ros.options import TASK_FITNESS, TRAINING, Need, Options, option
 from neurogen_ros.plants.base import Floats
 from neurogen_ros.plants.khepera.body import (
     CLOSE,
@@ -42,10 +42,10 @@ class RoamingOptions(Options):
     SECTION = "roaming"
 
     cell: float = option(0.5, "Side of a cell, in metres.", ge=0.02, le=10)
-    contact_cost: float = option(
+    close_call_cost: float = option(
         0.5,
-        "Divides a trial's fitness by (1 + close calls) to this power.",
-        SCORING,
+        "Divides a training trial's fitness by (1 + close calls) to this power.",
+        TRAINING,
         TASK_FITNESS,
         ge=0,
         le=10,
@@ -67,7 +67,7 @@ def _run(robots: Robots, tally: Coverage, networks: NetworkBlock, job: Job) -> N
 
 
 class Roaming(Exploration):
-    """Fitness is the mean of coverage times pace, less the cost of contacts."""
+    """Fitness is the mean of coverage times pace. A trial with a contact earns nothing."""
 
     OPTIONS = (RoamingOptions,)
     MEASURES = _MEASURES
@@ -75,7 +75,7 @@ class Roaming(Exploration):
 
     def __init__(self, plant: Khepera, schedule: Schedule, options: RoamingOptions) -> None:
         super().__init__(plant, schedule, ExplorationOptions(cell=options.cell))
-        self._cell, self._cost = options.cell, options.contact_cost
+        self._cell, self._cost = options.cell, options.close_call_cost
 
     def provides(self) -> Set[Need]:
         """Close calls count if they cost something."""
@@ -92,13 +92,15 @@ class Roaming(Exploration):
     def fitness(self, outcomes: Outcomes) -> Floats:
         """Return it. The pace is from 0, backwards at top speed, to 1, forwards.
 
-        Training is charged for close calls too, which foretell the contacts of a longer run.
+        Training is also charged for close calls, which foretell the contacts of a longer run.
         """
         top_speed = self.plant.max_speed * self.plant.profile.speed_unit
         pace = np.maximum(1 + self._speeds(outcomes) / top_speed, 0) / 2
         coverage = outcomes["cells"] / outcomes["reachable"]
-        charged = outcomes["close_calls" if outcomes.trials.purpose == "training" else "contacts"]
-        mean: Floats = (coverage * pace / (1 + charged) ** self._cost).mean(axis=1)
+        is_training = outcomes.trials.purpose == "training"
+        close_calls = outcomes["close_calls"] * is_training
+        clean = outcomes["contacts"] == 0
+        mean: Floats = (clean * coverage * pace / (1 + close_calls) ** self._cost).mean(axis=1)
         return mean
 
     def figures(self, outcomes: Outcomes) -> dict[str, Floats]:

@@ -17,7 +17,7 @@ from neurogen_ros.options import (
 
 USUAL_SPEED, HIGHEST_SPEED = 12, 40  # units, for a profile that gives no top speed
 
-CLOSE_CALLS = Need("only a task with a contact_cost counts close calls")
+CLOSE_CALLS = Need("this task charges nothing for close calls")
 INFRARED_SENSORS = Need("the robot has no infrared sensor")
 
 
