@@ -1,4 +1,4 @@
-# The default: a grown network that laps the maze from any start, on any Khepera, and touches nothing.
+# The default: a grown network that laps the maze on any Khepera, and touches nothing.
 # Attempts follow one another until a champion meets the target; docs/experiments.md says why.
 task: maze
 world: maze
