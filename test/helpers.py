@@ -12,6 +12,8 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from neurogen_ros.formats.profile import read_profile
+from neurogen_ros.formats.shipped import find
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.network import Network
 from neurogen_ros.nodes.main import NODES
@@ -107,6 +109,10 @@ def gone(processes):
             return True
 
     return all(map(ended, processes))
+
+
+def profile_of(name):
+    return read_profile(find("robot", name))
 
 
 def problem_for(experiment, **keys):
