@@ -1,13 +1,15 @@
 # Each target sets up what it needs. With a sourced ROS it uses that; without, PyPI's rclpy.
-PYTHON ?= python3
-
 ifdef ROS_DISTRO
+# ROS's own Python. It is looked up elsewhere, since here .python-version may choose another.
+PYTHON ?= $(shell cd / && python3 -c "import sys; print(sys.executable)")
 VENV := .venv-$(ROS_DISTRO)
 VENV_OPTIONS := --system-site-packages
 # ROS's binary modules need the NumPy that they were built with.
 PINS := numpy==$(shell $(PYTHON) -c "import numpy; print(numpy.__version__)")
 EXTRAS := cluster,examples,test
 else
+# PyPI's rclpy has no build for a Python newer than the one in .python-version.
+PYTHON ?= $(or $(shell command -v python$(file <.python-version)),python3)
 VENV := .venv
 EXTRAS := ros,cluster,examples,test
 endif

@@ -32,7 +32,7 @@ setup(
     version="0.1.0",
     description="Evolve neural controllers for simulated and real Khepera robots, in ROS 2",
     license="Apache-2.0",
-    python_requires=">=3.11",
+    python_requires=">=3.12",  # that of ROS 2 Jazzy
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
     package_data={NAME: ["py.typed", "report/templates/*.html"]},
     data_files=[

@@ -6,22 +6,20 @@ and still serve ``--help`` at once.
 
 import functools
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
-
-FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+from typing import Any, cast
 
 
-def kernel(function: FunctionT) -> FunctionT:
+def kernel[FunctionT: Callable[..., Any]](function: FunctionT) -> FunctionT:
     """Compile a function that Python calls, and keep it on disk."""
     return cast(FunctionT, _Deferred(function, on_disk=True))
 
 
-def inlined(function: FunctionT) -> FunctionT:
+def inlined[FunctionT: Callable[..., Any]](function: FunctionT) -> FunctionT:
     """Compile a function that only kernels call, into each of them."""
     return cast(FunctionT, _Deferred(function, forceinline=True, no_cpython_wrapper=True))
 
 
-def template(function: FunctionT) -> FunctionT:
+def template[FunctionT: Callable[..., Any]](function: FunctionT) -> FunctionT:
     """Expand a function that takes kernels as arguments in its caller, which can then be cached."""
     return cast(FunctionT, _Deferred(function, inline="always"))
 

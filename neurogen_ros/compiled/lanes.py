@@ -12,7 +12,7 @@ This module declares the operations, and ``lowering`` gives numba their instruct
 """
 
 import math
-from typing import Any, NoReturn, Protocol, TypeAlias
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -20,8 +20,8 @@ from numpy.typing import DTypeLike, NDArray
 WIDTH = 32  # two AVX-512 registers, so that one computes while the other waits
 _CACHE_LINE = 64  # bytes
 
-Rows: TypeAlias = NDArray[Any]  # [..., WIDTH]
-Operand: TypeAlias = "Lanes | float"
+type Rows = NDArray[Any]  # [..., WIDTH]
+type Operand = Lanes | float
 
 
 class Lanes(Protocol):

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba.core import cgutils, types
@@ -13,8 +13,8 @@ from numba.np.arrayobj import populate_array
 from neurogen_ros.compiled import lanes
 from neurogen_ros.compiled.lanes import WIDTH
 
-_Emit: TypeAlias = Callable[..., ir.Value]  # (builder, *operands) -> result
-_Definition: TypeAlias = Callable[..., tuple[Any, _Emit] | None]
+type _Emit = Callable[..., ir.Value]  # (builder, *operands) -> result
+type _Definition = Callable[..., tuple[Any, _Emit] | None]
 _ANY_ARGUMENTS = (types.VarArg(types.Any),)
 
 

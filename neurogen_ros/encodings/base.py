@@ -3,7 +3,7 @@
 import base64
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, Self, TypeAlias
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -14,8 +14,8 @@ from neurogen_ros.network.ports import Ports
 from neurogen_ros.network.wiring import BIAS, CLOCKS
 from neurogen_ros.options import DECODING, ROBOT, Need, Options, Part, option
 
-Genome: TypeAlias = NDArray[Any]
-Genomes: TypeAlias = Sequence[Genome] | NDArray[Any]  # an array is [genome, ...]
+type Genome = NDArray[Any]
+type Genomes = Sequence[Genome] | NDArray[Any]  # an array is [genome, ...]
 
 INNER_LINKS = Need("every link runs from an input to an output, so one update does all")
 

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -25,9 +25,6 @@ class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
-ModelT = TypeVar("ModelT", bound=BaseModel)
-
-
 @dataclass(frozen=True)
 class Document:
     """Keys and values that are not validated yet, and where each came from."""
@@ -44,7 +41,7 @@ class Document:
         place = next((self.places[p] for p in prefixes if p in self.places), self.source)
         return NeurogenError(": ".join(filter(None, (place, key, problem))))
 
-    def validate(self, model: type[ModelT], section: str = "") -> ModelT:
+    def validate[ModelT: BaseModel](self, model: type[ModelT], section: str = "") -> ModelT:
         """Build ``model``, or raise a NeurogenError for the first fault, under ``section``."""
         try:
             return model.model_validate(self.data)

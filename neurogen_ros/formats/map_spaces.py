@@ -1,14 +1,12 @@
 """Pick, among the free spaces of a map, the one that its maker means the robot to be in."""
 
-from typing import TypeAlias
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
 from neurogen_ros.formats.world import NOTABLE
 
-Mask: TypeAlias = NDArray[np.bool_]  # [row, column]
+type Mask = NDArray[np.bool_]  # [row, column]
 Pixel = tuple[int, int]  # row, column
 
 _WIDEST_DOOR = 1.2  # m

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Set
 from pathlib import Path
-from typing import NamedTuple, Self, TypeVar
+from typing import NamedTuple, Self
 
 from pydantic import Field, model_validator
 
@@ -27,8 +27,6 @@ _INFRARED_KEYS = {"saturation", "beam", "noise_dark", "noise_lit", "near_gaps"}
 
 Wheels = tuple[int, int]  # left and right, in units of speed
 STOPPED: Wheels = (0, 0)
-
-SensorT = TypeVar("SensorT")
 
 
 class Detector(NamedTuple):
@@ -71,7 +69,7 @@ class Profile(Sparse):
     cmd_vel_topic: TopicName = "cmd_vel"
     odom_topic: TopicName = "odom"
 
-    def of_kind(self, kind: type[SensorT]) -> list[SensorT]:
+    def of_kind[SensorT](self, kind: type[SensorT]) -> list[SensorT]:
         """Return the sensors of one kind."""
         return [sensor for sensor in self.sensors if isinstance(sensor, kind)]
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence, Set
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +16,11 @@ from neurogen_ros.options import ROBOT, Need, Part
 from neurogen_ros.plants.arena import Arena
 from neurogen_ros.plants.kinematics import Pose
 
-Floats: TypeAlias = NDArray[np.float64]
-Wanted: TypeAlias = NDArray[np.bool_]  # [row of a view]: whether the task reads it
-Measures: TypeAlias = Mapping[str, Floats]  # each is [individual, trial]
-Starts: TypeAlias = NDArray[np.void]  # a record for each trial
-Start: TypeAlias = Any  # one of those records
+type Floats = NDArray[np.float64]
+type Wanted = NDArray[np.bool_]  # [row of a view]: whether the task reads it
+type Measures = Mapping[str, Floats]  # each is [individual, trial]
+type Starts = NDArray[np.void]  # a record for each trial
+type Start = Any  # one of those records
 
 # Every episode has these: steps simulated, and 1 until something ends it.
 COMMON_MEASURES = ("steps", "running")

@@ -5,7 +5,7 @@ import functools
 import math
 import time
 from collections.abc import Callable, Collection, Sequence
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,8 +21,8 @@ from neurogen_ros.tasks.simulator import RECORDED_STEPS, Recording, Simulator
 from neurogen_ros.tasks.trials import Outcomes, Trajectory, Trials
 from neurogen_ros.user_code import explaining, is_finite, place_of
 
-Route: TypeAlias = Callable[[Batch, Trials], Outcomes]  # takes pruned networks
-_Scored: TypeAlias = tuple[Floats, NDArray[np.float32]]  # fitness, and [network, trial, measure]
+type Route = Callable[[Batch, Trials], Outcomes]  # takes pruned networks
+type _Scored = tuple[Floats, NDArray[np.float32]]  # fitness, and [network, trial, measure]
 
 _REMEMBERED_NETWORKS = 100_000  # for each purpose
 _REMEMBERED_NUMBERS = 4_000_000

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,8 +20,8 @@ from neurogen_ros.settings.parts import make_encoding
 from neurogen_ros.settings.schema import Fitness, Settings
 from neurogen_ros.tasks.trials import MAX_EPISODES, Trials
 
-TrialSet: TypeAlias = Literal["training", "validation", "held_out"]
-NetworkLike: TypeAlias = Network | Mapping[str, Any]
+type TrialSet = Literal["training", "validation", "held_out"]
+type NetworkLike = Network | Mapping[str, Any]
 
 _DECODED_AT_ONCE = 1000  # genomes, by each worker
 

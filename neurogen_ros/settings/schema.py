@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, InstanceOf, PrivateAttr, field_validator
 
@@ -60,7 +60,7 @@ Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
 Steps = Annotated[int, Field(ge=1, le=MAX_STEPS)]
 Starts = Literal["random", "fixed"]
 Worlds = Annotated[list[World], Field(max_length=64)]
-Fitness: TypeAlias = Callable[[Sequence[Trajectory]], float]  # of one individual's trials
+type Fitness = Callable[[Sequence[Trajectory]], float]  # of one individual's trials
 
 
 class OtherTrials(Options):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -67,10 +67,9 @@ class Calibration(Options):
         return {_CONNECTED: self.port}
 
 
-ToolT = TypeVar("ToolT", Emulation, Calibration)
-
-
-def load_tool(model: type[ToolT], typed: Mapping[str, Any]) -> ToolT:
+def load_tool[ToolT: (Emulation, Calibration)](
+    model: type[ToolT], typed: Mapping[str, Any]
+) -> ToolT:
     """Validate a tool's keys, over the default robot and world."""
     defaults = {"robot": "khepera1", "world": "maze"}
     given = {key: name for key, name in defaults.items() if key in model.model_fields} | {**typed}

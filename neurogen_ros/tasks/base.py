@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Set
-from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeAlias, TypeVar, get_args
+from typing import Any, ClassVar, NamedTuple, Protocol, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +12,7 @@ from neurogen_ros.options import Need, Part
 from neurogen_ros.plants.base import Block, Floats, Measures, Plant, Start, Starts
 from neurogen_ros.tasks.trials import Outcomes, Purpose, Schedule, Trajectory, TrialPlan, Trials
 
-PlantT = TypeVar("PlantT", bound=Plant, covariant=True)
-RunOne: TypeAlias = Callable[[Trials], Outcomes]  # runs one network
+type RunOne = Callable[[Trials], Outcomes]  # runs one network
 
 TARGET_HEEDED = Need("this task has its own test of being solved")
 
@@ -55,7 +54,7 @@ def sum_over(trials: Trials) -> str:
     return f"summed over {trials.count:,} trials of {trials.steps:,} steps"
 
 
-class Task(Part, ABC, Generic[PlantT]):
+class Task[PlantT: Plant](Part, ABC):
     """Made as ``Task(plant, schedule, *options)``.
 
     Attributes:

@@ -1,7 +1,7 @@
 """The one loop that runs episodes, for every task and every route."""
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,6 @@ from neurogen_ros.network.batch import Links
 from neurogen_ros.network.step import NetworkBlock, load, think
 from neurogen_ros.plants.base import RUNNING, STEPS, Block, Start, Starts
 from neurogen_ros.tasks.base import Tally
-
-BlockT = TypeVar("BlockT", bound=Block)
-TallyT = TypeVar("TallyT", bound=Tally)
 
 NETWORK, TRIAL = range(2)
 NO_TRACE = np.empty((0, 0, 0), np.float32)
@@ -39,7 +36,7 @@ class Job(NamedTuple):
 
 
 @template
-def run_episodes(
+def run_episodes[BlockT: Block, TallyT: Tally](
     place: Callable[[BlockT, int, Start], None],
     sense: Callable[[BlockT, int], None],
     move: Callable[[BlockT, int], None],

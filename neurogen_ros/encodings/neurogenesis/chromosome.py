@@ -5,7 +5,7 @@ fields; WEIGHT counts only under ``growth.weights: evolved``.
 """
 
 import itertools
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -28,7 +28,7 @@ WEIGHT_SCALE = 10_000  # WEIGHT runs from minus this to this
 _ATTRACTANTS = 4  # proteins that paired genes choose among
 _SECRETING = 0.4  # of those genes; the others sprout
 
-Genes: TypeAlias = NDArray[np.int32]
+type Genes = NDArray[np.int32]
 
 
 def protein_count(genes: Any, cell_types: int) -> Any:

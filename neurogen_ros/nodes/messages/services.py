@@ -14,7 +14,7 @@ from rcl_interfaces.msg import Parameter, ParameterType
 from rcl_interfaces.srv import SetParametersAtomically
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.formats.documents import Document, Model, ModelT, parse_json
+from neurogen_ros.formats.documents import Document, Model, parse_json
 
 Service = SetParametersAtomically
 FORMAT = 1  # of the replies, which is not that of files
@@ -67,7 +67,7 @@ def _parameter(name: str, value: Any) -> Any:
 _remembered_parameter = functools.lru_cache(maxsize=32, typed=True)(_parameter)
 
 
-def decode_request(request: Any, model: type[ModelT]) -> ModelT:
+def decode_request[ModelT: BaseModel](request: Any, model: type[ModelT]) -> ModelT:
     """Return a request's values, or raise a NeurogenError that names the fault."""
     values: dict[str, Any] = {}
     for parameter in request.parameters:
@@ -80,7 +80,7 @@ def decode_request(request: Any, model: type[ModelT]) -> ModelT:
     return Document(values).validate(model)
 
 
-def respond(
+def respond[ModelT: BaseModel](
     request: Any, response: Any, model: type[ModelT], handler: Callable[[ModelT], BaseModel | None]
 ) -> Any:
     """Answer with what the handler returns, or with why the request was refused."""
@@ -96,7 +96,7 @@ def respond(
     return response
 
 
-def decode_reply(response: Any, service: str, model: type[ModelT]) -> ModelT:
+def decode_reply[ModelT: BaseModel](response: Any, service: str, model: type[ModelT]) -> ModelT:
     """Return a reply's values, or raise its refusal."""
     reply = parse_json(response.result.reason, service)
     if not isinstance(reply, dict) or reply.get("format") != FORMAT:

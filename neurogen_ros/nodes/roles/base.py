@@ -13,7 +13,6 @@ from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.formats.documents import ModelT
 from neurogen_ros.nodes.messages import services
 from neurogen_ros.nodes.messages.topics import Topic
 from neurogen_ros.nodes.starting.discovery import discovery_environment
@@ -122,7 +121,7 @@ class NeurogenNode(Node):
             topic.type, topic.name, callback, topic.qos, event_callbacks=quiet, raw=raw
         )
 
-    def serve(
+    def serve[ModelT: BaseModel](
         self, name: str, model: type[ModelT], handler: Callable[[ModelT], BaseModel | None]
     ) -> None:
         """Offer one of our services, as ``<node>/<name>``."""

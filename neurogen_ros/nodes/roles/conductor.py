@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.formats.documents import Model, ModelT
+from neurogen_ros.formats.documents import Model
 from neurogen_ros.formats.episodes import Status, read_mark
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.network import Network
@@ -164,7 +164,7 @@ class Conductor:
         """Return the plant's, once it has started."""
         return self.call("plant/status", Empty(), Status)
 
-    def call(
+    def call[ModelT: Model](
         self, service: str, values: Model, reply: type[ModelT], timeout: float = REPLY_TIME
     ) -> ModelT:
         """Return a service's reply, repeating the request while the node says "not yet"."""

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,10 +29,8 @@ from neurogen_ros.plants.khepera.variation import Variation
 STRIDE, SLIP = 0, 2
 HALF_TURN, SURGE, DELAYED, CONTACT_SQUARED, CLOSE_SQUARED = range(4, 9)
 
-TableT = TypeVar("TableT")
 
-
-class Build(NamedTuple, Generic[TableT]):
+class Build[TableT](NamedTuple):
     """Tables, of each trial or of each lane."""
 
     drive: TableT  # [STRIDE to CLOSE_SQUARED]
