@@ -11,6 +11,7 @@ from neurogen_ros.formats.documents import Document, Model
 from neurogen_ros.formats.profile import Profile
 from neurogen_ros.formats.run_files import CHAMPION_FILE
 from neurogen_ros.formats.world import World
+from neurogen_ros.plants.khepera.options import KheperaOptions
 from neurogen_ros.settings.parts import all_keys
 from neurogen_ros.settings.schema import WORLD_KEYS, Settings, flatten
 
@@ -29,11 +30,14 @@ def digested(experiment: Settings | Mapping[str, Any]) -> dict[str, Any]:
     """Return such a description by dotted key, with a digest for each value that can be long."""
     keys = dict(flatten(described(experiment) if isinstance(experiment, Settings) else experiment))
     for key in keys.keys() & WORLD_KEYS:
-        keys[key] = [_digest(world, World) for world in keys[key]]
-    if isinstance(robot := keys.get("robot"), list):
-        keys["robot"] = [_digest(own, Profile) for own in robot]
-    elif robot:
-        keys["robot"] = _digest(robot, Profile)
+        keys[key] = [_digest(Document(dict(world)).validate(World)) for world in keys[key]]
+    if robot := keys.get("robot"):
+        robots = robot if isinstance(robot, list) else [robot]
+        profiles = [Document(dict(own)).validate(Profile) for own in robots]
+        keys["robot"] = [_digest(own) for own in profiles]
+        # A top speed that is left to the robots is the same as that speed typed.
+        speed = KheperaOptions(max_speed=keys.get("khepera.max_speed"))
+        keys["khepera.max_speed"] = speed.speed_limit(profiles)
     file, own = keys.pop("task_file", None) or {}, keys.pop("own_fitness", None) or {}
     keys |= {_TASK_CODE: file.get("digest"), "fitness": own.get("name")}
     if own.get("digest"):
@@ -57,7 +61,7 @@ def refuse_changes(
         raise NeurogenError(problem + remedy if edited else problem)
 
 
-def _digest(data: Any, model: type[Model]) -> str:
+def _digest(model: Model) -> str:
     """Leave out defaults, so that a field which a later release adds changes nothing."""
-    text = Document(dict(data)).validate(model).model_dump_json(exclude_defaults=True)
+    text = model.model_dump_json(exclude_defaults=True)
     return hashlib.sha256(text.encode()).hexdigest()[:16]
