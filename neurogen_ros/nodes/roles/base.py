@@ -16,7 +16,7 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes.messages import services
 from neurogen_ros.nodes.messages.topics import Topic
 from neurogen_ros.nodes.starting.discovery import discovery_environment
-from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE
+from neurogen_ros.nodes.starting.graph import in_graph
 from neurogen_ros.nodes.starting.parameters import parameter_overrides
 from neurogen_ros.runs.champion import Champion, load_champion
 from neurogen_ros.settings.layers import parse_pairs
@@ -63,15 +63,14 @@ class NeurogenNode(Node):
     @classmethod
     def load(cls, executable: str, typed: dict[str, Any]) -> tuple[Settings, Champion | None]:
         """Return its settings, and its champion if it has one."""
-        in_graph = PARENT_VARIABLE in os.environ  # whose nodes are all given the command's keys
         has_champion = "champion" in typed or cls.NEEDS_CHAMPION
         unused = all_keys().keys() - cls.used_keys(has_champion=has_champion)
-        if not in_graph and (others := [key for key in typed if key in unused]):
+        if not in_graph() and (others := [key for key in typed if key in unused]):
             raise NeurogenError(f"{others[0]}: has no effect: {executable} does not use it")
         if has_champion:
             champion = load_champion(typed.pop("champion", None), typed, "champion_node")
             # A node on its own may be asked for any trials.
-            settings = champion.settings.for_held_out_trials() if in_graph else champion.settings
+            settings = champion.settings.for_held_out_trials() if in_graph() else champion.settings
         else:
             champion, settings = None, load_settings(typed.pop("experiment", None), typed, "node")
         cls.check(executable, settings)

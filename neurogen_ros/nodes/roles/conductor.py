@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import select
 import sys
 import time
@@ -11,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import Model
@@ -29,7 +29,7 @@ from neurogen_ros.nodes.messages.requests import (
 )
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.base import IDLE, NeurogenNode
-from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE
+from neurogen_ros.nodes.starting.graph import in_graph
 from neurogen_ros.tasks.base import Task
 from neurogen_ros.tasks.trials import Outcomes, Purpose, Trials
 
@@ -164,7 +164,7 @@ class Conductor:
         """Return the plant's, once it has started."""
         return self.call("plant/status", Empty(), Status)
 
-    def call[ModelT: Model](
+    def call[ModelT: BaseModel](
         self, service: str, values: Model, reply: type[ModelT], timeout: float = REPLY_TIME
     ) -> ModelT:
         """Return a service's reply, repeating the request while the node says "not yet"."""
@@ -188,7 +188,7 @@ class Conductor:
         patience = RETURNING_TIME
         if service not in self._clients:
             # Compiling takes as long as the machine needs, and a graph ends if a node dies.
-            patience = math.inf if PARENT_VARIABLE in os.environ else STARTING_TIME
+            patience = math.inf if in_graph() else STARTING_TIME
             self._clients[service] = self.node.create_client(services.Service, service)
         client, request = self._clients[service], services.encode_request(values)
         for _ in range(TRIES):

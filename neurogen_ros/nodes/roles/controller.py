@@ -14,6 +14,7 @@ from neurogen_ros.nodes.messages.replies import Answered
 from neurogen_ros.nodes.messages.requests import Empty, Load
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.base import NeurogenNode
+from neurogen_ros.nodes.starting.graph import in_graph
 from neurogen_ros.plants import PLANTS
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.settings.parts import make_task
@@ -53,10 +54,12 @@ class ControllerNode(NeurogenNode):
 
     def run(self) -> None:
         """Serve, and end with a stop, since whatever it drives may have no watchdog."""
+        # A command's own simulator ends with it, and its bag holds one command for each step.
+        is_own_simulator = in_graph() and self.settings.plant == "sim"
         try:
             super().run()
         finally:
-            if self._has_commanded:
+            if self._has_commanded and not is_own_simulator:
                 # A stamp of zero answers no observation, so a plant in lockstep takes no step.
                 stop = self._commands.write([0.0] * len(self._ports.motors), topics.stamp_of(0))
                 self._publisher.publish(stop)

@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
@@ -19,7 +18,7 @@ from neurogen_ros.nodes.messages.requests import Empty, Named, OnTrials, Reset, 
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.base import IDLE, NeurogenNode
 from neurogen_ros.nodes.starting.discovery import announce
-from neurogen_ros.nodes.starting.graph import PARENT_VARIABLE, claim_namespace, namespace_taken
+from neurogen_ros.nodes.starting.graph import claim_namespace, in_graph, namespace_taken
 from neurogen_ros.plants.base import Starts
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.settings.parts import experiment_keys, make_task
@@ -62,7 +61,7 @@ class PlantNode(NeurogenNode, ABC):
         self._claim_namespace()
         self.task = make_task(settings)
         self.plant = self.task.plant
-        if PARENT_VARIABLE not in os.environ:  # else the leader says it
+        if not in_graph():  # else the leader says it
             say(self.plant.remarks())
         self.episode = Episode(Reset(), 0, "ended")
         self._fingerprint = fingerprint(settings)
@@ -242,7 +241,7 @@ class PlantNode(NeurogenNode, ABC):
 
     def _claim_namespace(self) -> None:
         namespace = self.get_namespace()
-        if PARENT_VARIABLE not in os.environ:  # else the graph holds it, and the leader announces
+        if not in_graph():  # else the graph holds it, and the leader announces
             self._claim = claim_namespace(namespace)
             announce(self.settings)
         if self.settings.discovery == "subnet":

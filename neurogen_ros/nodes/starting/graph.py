@@ -68,6 +68,11 @@ class Graph:
         return cls(data["namespace"], Process(**data["leader"]), others)
 
 
+def in_graph() -> bool:
+    """Whether a command started this node. It gives all of its nodes all of its keys."""
+    return PARENT_VARIABLE in os.environ
+
+
 def exit_message(process: Process, status: int) -> str:
     """Say how a node ended. Below zero, a status is the signal that killed it."""
     how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"ended ({status})"
