@@ -86,7 +86,7 @@ def test_a_lockstep_bag_holds_every_step_once_and_the_local_routes_poses(namespa
         for entry in metadata["topics_with_message_count"]
         if entry["topic_metadata"]["offered_qos_profiles"][0]["durability"] == "transient_local"
     }
-    assert latched == {"world", "episode", "tf_static"}
+    assert latched == {"world", "episode", "tf_static", "robot_description"}
     assert "1 of 1 episodes, from the true state" in write_report(Path("run/bag")).read_text()
 
 

@@ -42,7 +42,7 @@ def test_evolve_prints_a_command_for_its_champion_and_score_one_json_object():
         ("evolve plant:=hardware port:=nowhere", "port: there is no nowhere"),
         ("evolve evaluation:=topics enable_stamped_cmd_vel:=false", "lockstep needs"),
         ("run missing.json", "no champion or file named 'missing.json'"),
-        ("score cartpole task:=maze", "does not fit the Khepera"),
+        ("score cartpole task:=maze", "does not fit the robot khepera1"),
         ("study", "name the study"),
         ("calibrate", "either a sample table or port"),
     ],

@@ -22,10 +22,9 @@ COMMANDS = json.loads((FORMAT_1 / "commands.json").read_text())
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_champion_gives_the_same_commands_for_the_same_observations(name):
-    for reference in FORMAT_1 / "champions" / f"{name}.json", name:
-        controller = neurogen_ros.load(reference).controller()
-        commands = [controller.step(seen) for seen in COMMANDS[name]["observations"]]
-        assert commands == COMMANDS[name]["commands"]
+    controller = neurogen_ros.load(FORMAT_1 / "champions" / f"{name}.json").controller()
+    commands = [controller.step(seen) for seen in COMMANDS[name]["observations"]]
+    assert commands == COMMANDS[name]["commands"]
 
 
 @pytest.mark.parametrize("name", ["grown", "layered", "wide_bearings"])

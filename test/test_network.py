@@ -125,7 +125,9 @@ def test_pruning_drops_only_what_cannot_reach_an_output():
 
 
 def test_a_network_for_another_plant_is_refused():
-    with pytest.raises(NeurogenError, match="does not fit the Khepera, which has no input 'theta'"):
+    with pytest.raises(
+        NeurogenError, match="does not fit the robot khepera1, which has no input 'theta'"
+    ):
         Controller(network_of(["theta"], ["force"], []), ROBOT)
 
 

@@ -82,7 +82,7 @@ def test_a_robot_moves_by_its_own_period_and_unit_of_speed():
     evaluator = problem_for("walker", robot=robot, **keys).evaluator
     result = evaluator.evaluate(steady_driver(1, 1), Trials("training", 0, 1, 100))
     assert result["x"] == pytest.approx([0.5 + 100 * 12 * 0.002 * 0.25], abs=1e-5)
-    with pytest.raises(NeurogenError, match="a serial Khepera has 8 sensors"):
+    with pytest.raises(NeurogenError, match="a serial Khepera has 8 infrared sensors"):
         check_profile(evaluator.task.plant.profile)
     with pytest.raises(NeurogenError, match="would spin past 180°"):
         neurogen_ros.evolve(robot=ring(5, period=1, speed_unit=0.05), **TINY)

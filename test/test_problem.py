@@ -62,7 +62,8 @@ def test_our_own_search_gets_what_a_users_would():
 
 def test_unlike_networks_are_evaluated_in_their_order():
     world = box(3, 3, (1, 1, 0))
-    problem = Problem("explore", world=world, starts="fixed", trials=1, steps=100, khepera=QUIET)
+    keys = {"world": world, "starts": "fixed", "khepera": QUIET, "varied": False}
+    problem = Problem("explore", trials=1, steps=100, **keys)
     both = [("bias", "left", 0.5), ("bias", "right", 0.5)]
     networks = [
         problem.network(both, activation="clip_signed"),

@@ -47,7 +47,7 @@ ROBOT = "plant:=hardware port:=x"
         ("evolve maze growth.plastic:=false learning.rate:=1", "no link is plastic"),
         ("evolve maze search:=truncation growth.crossover:=1", "does not cross genomes"),
         ("evolve michel_maze growth.max_weight:=3", "add growth.weights:=evolved"),
-        ("evolve michel_maze khepera.margin:=0.01", "with a maze.contact_cost"),
+        ("evolve michel_maze khepera.margin:=0.01", "charges nothing for close calls"),
         ("evolve double_pole target:=1", "its own test of being solved"),
         ("evolve double_pole fresh_trials:=true", "nothing in the training trials is random"),
         ("evolve maze start_from:=maze search:=cmaes growth.initial_weight:=1", "not mutate them"),
@@ -187,7 +187,7 @@ def test_a_key_that_a_studys_variants_share_need_only_serve_one():
 @pytest.mark.parametrize(
     ("arguments", "shown", "hidden"),
     [
-        ("evolve", "growth.genes:=40", "layered.hidden"),
+        ("evolve", "growth.genes:=24", "layered.hidden"),
         ("evolve maze encoding:=layered", "layered.hidden:=0", "growth.genes"),
         ("evolve cartpole", "cartpole.effort:=0.7", "khepera.glare"),
         ("score hebbian", "learning.rate:=", "activation"),

@@ -56,7 +56,7 @@ def test_a_pages_figures_agree_or_say_why_not():
     assert f"<p>{run.summary['links']} links and {run.summary['hidden']} hidden neurons," in page
     assert f"file has {len(network.links)} links" in page
     assert "in validation (laps, in 10,000 steps)" in page
-    assert "Fitness in training is in laps, in 600 steps." in page
+    assert "Fitness in training is in laps, in 400 steps." in page
 
 
 def test_a_studys_curve_has_a_band_and_is_dotted_once_a_run_has_ended():

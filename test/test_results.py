@@ -38,7 +38,7 @@ def contents(folder):
         ("maze", {"task": "exploration"}, None),
         ("maze", {"maze.fitness": "distance"}, None),
         ("maze", {"validation.steps": "20000"}, None),
-        ("maze", {"trials": "30", "steps": "100", "validation.trials": "5", "world": "cross"}, 12),
+        ("maze", {"trials": "30", "steps": "100", "validation.trials": "5", "world": "cross"}, 15),
         ("maze", {"task": "balancing", "target": "5"}, 5),
         ("michel_cartpole", {"trials": "30"}, None),
         ("michel_cartpole", {"steps": "5000"}, None),

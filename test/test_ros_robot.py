@@ -17,6 +17,7 @@ from sensor_msgs.msg import JointState, LaserScan, PointCloud2, Range
 
 import neurogen_ros
 from neurogen_ros.nodes.messages import topics
+from neurogen_ros.report import write_report
 
 
 class Driver:
@@ -109,7 +110,7 @@ def test_roam_drives_a_stock_turtlebot_and_is_recorded(probe, namespace, spawn):
         recorded = {channel.topic for _, channel, _ in make_reader(file).iter_messages()}
     wanted = "scan", "odom", "pose", "observation", "plant/cmd_vel", "activations", "episode"
     assert recorded >= {f"{namespace}/{name}" for name in wanted}
-    assert "from odometry" in neurogen_ros.report("run/bag").read_text()
+    assert "from odometry" in write_report(Path("run/bag")).read_text()
 
 
 def test_an_epuck_with_no_odometry_is_scored_and_its_sensors_keep_their_places(

@@ -233,7 +233,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(spawn):
             lambda c: c["network"]["links"][1].update(weight=1001),
             "link 1 is past the limit of 1000",
         ),
-        (lambda c: c["network"]["neurons"][0].update(name="ir1"), "two neurons are named 'ir1'"),
+        (lambda c: c["network"]["neurons"][0].update(name="ir1_near"), "are named 'ir1_near'"),
         (lambda c: c.pop("network"), "network: missing"),
     ],
 )

@@ -92,7 +92,7 @@ def in_plain_python(names, trajectory, profile):
     names.get("setup", print)(
         SimpleNamespace(x=trajectory["x"][0], y=trajectory["y"][0]), memory, 0
     )
-    dark = 1 + 3 * profile.noise_dark
+    dark = 1 + (1023 - 1) / 8  # a Khepera I is saturated at the near gap
     for step in range(1, TRIALS.steps + 1):
         now = {name: series[step] for name, series in trajectory.items()}
         near = tuple(max(0, now[name] - dark) / (1023 - dark) for name in profile.names)

@@ -43,7 +43,8 @@ def test_a_live_episode_equals_a_batch_episode(problem, simulator):
     live, expected = LiveEpisode(task), simulator(networks, TRIALS).array
     for index in range(12):
         trial = index % TRIALS.count
-        controller = Controller(networks.network(index), task.ports)
+        robot = trial % max(1, len(problem.settings.robots))
+        controller = Controller(networks.network(index), task.ports, robot)
         live.reset(task.starts(TRIALS)[trial : trial + 1])
         while live.running and live.steps < TRIALS.steps:
             live.step(controller.step(live.observation))
