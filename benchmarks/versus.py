@@ -33,27 +33,23 @@ ENVIRONMENT = {
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 
 
-def peer(name, requirements, **work):
-    """Run `peers/run_<name>.py` on some work, and return what it measured."""
+def peer_python(requirements):
+    """Return the Python of a venv that has what `peers/<requirements>.txt` lists."""
     venv, wanted = HERE / ".peers" / requirements, HERE / "peers" / f"{requirements}.txt"
     python, installed = venv / "bin" / "python", venv / "installed.txt"
     if not installed.exists() or installed.read_text() != wanted.read_text():
         say(f"installing the peers of {wanted.name}")
         maker = os.environ.get("PEER_PYTHON", sys.executable)  # the pinned JAX needs 3.11 or 3.12
         subprocess.run([maker, "-m", "venv", "--clear", venv], check=True, env=ENVIRONMENT)
-        install = [
-            python,
-            "-m",
-            "pip",
-            "install",
-            "--quiet",
-            "--no-deps",
-            "--no-compile",
-            "-r",
-            wanted,
-        ]
-        subprocess.run(install, check=True, env=ENVIRONMENT)
+        install = [python, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
+        subprocess.run([*install, "-r", wanted], check=True, env=ENVIRONMENT)
         installed.write_text(wanted.read_text())
+    return python
+
+
+def peer(name, requirements, **work):
+    """Run `peers/run_<name>.py` on some work, and return what it measured."""
+    python = peer_python(requirements)
     with one_core():
         command = [python, HERE / "peers" / f"run_{name}.py"]
         done = subprocess.run(
