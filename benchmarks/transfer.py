@@ -121,7 +121,7 @@ def lidar():
         loading, problem = timed(lambda: problem_of("roam", world=world))
         with one_core():
             rate, _ = step_rate(problem, weights)
-        say(f"{world}: {rate / 1e6:.2f} million; loads in {loading:.1f} s")
+        say(f"{Path(world).stem}: {rate / 1e6:.2f} million; loads in {loading:.1f} s")
 
 
 def length(points):

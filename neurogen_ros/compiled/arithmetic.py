@@ -14,6 +14,7 @@ from neurogen_ros.compiled.lanes import (
     from_bits,
     rint,
     splat,
+    to_bits,
     to_floats,
     to_words,
     where,
@@ -25,6 +26,7 @@ _COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(5, -1, -1))
 _ARCTANGENT = tuple((-1) ** n / (2 * n + 1) for n in range(7, -1, -1))
 _POWER_OF_TWO = tuple(math.log(2) ** n / math.factorial(n) for n in range(6, -1, -1))
 
+_SIGN_BIT = 0x80000000
 _BYTE_DEVIATION = math.sqrt((256**2 - 1) / 6)  # of the difference of two random bytes
 NOISE_LIMIT = 255 / _BYTE_DEVIATION  # no draw is larger
 
@@ -51,6 +53,12 @@ def maximum(first: Lanes, second: Operand) -> Lanes:
 def clip(value: Lanes, low: Operand, high: Operand) -> Lanes:
     """Limit a value to [low, high]."""
     return minimum(maximum(value, low), high)
+
+
+@inlined
+def times_sign(value: Lanes, other: Lanes) -> Lanes:
+    """Return a value, negated where another is negative."""
+    return from_bits(to_bits(value) ^ (to_bits(other) & _SIGN_BIT))
 
 
 @inlined

@@ -143,6 +143,11 @@ def from_bits(words: Lanes) -> Lanes:
     only_in_kernels()
 
 
+def to_bits(floats: Lanes) -> Lanes:
+    """Return the bits of floats, as words."""
+    only_in_kernels()
+
+
 def store_doubles(row: Rows, floats: Lanes) -> None:
     """Write floats to a float64 array of shape [WIDTH]."""
     only_in_kernels()

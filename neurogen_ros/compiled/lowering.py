@@ -155,6 +155,7 @@ _register_operation(
 _register_operation(lanes.to_words, *_conversion("fptosi", _WORDS))
 _register_operation(lanes.to_floats, *_conversion("sitofp", _FLOATS))
 _register_operation(lanes.from_bits, *_conversion("bitcast", _FLOATS))
+_register_operation(lanes.to_bits, *_conversion("bitcast", _WORDS))
 
 
 @defines(lanes.first_lane)

@@ -19,6 +19,7 @@ from neurogen_ros.compiled.arithmetic import (
     maximum,
     minimum,
     next_lane,
+    times_sign,
     turned,
 )
 from neurogen_ros.compiled.cache import inlined
@@ -34,6 +35,7 @@ from neurogen_ros.compiled.lanes import (
     rows,
     splat,
     sqrt,
+    to_bits,
     to_floats,
     to_words,
     where,
@@ -83,8 +85,10 @@ class Scanner(NamedTuple):
     points: Rows  # [row], words
     flat_points: NDArray[np.uint32]
     crossed: NDArray[np.uint64]  # [row]: lane bits of the walls that an edge may cross
-    found: Rows  # [on an edge or within, group]
-    flat_found: NDArray[np.float32]
+    on_first_edges: Rows  # [robot and group], nearness
+    on_second_edges: Rows  # the same memory, one sector on
+    nearest: Rows  # [robot and group]
+    flat_nearest: NDArray[np.float32]  # [robot, sector]
 
 
 def make_scanner(lidar: Lidar, index: LidarIndex, horizon: float, first: int) -> Scanner:
@@ -94,7 +98,8 @@ def make_scanner(lidar: Lidar, index: LidarIndex, horizon: float, first: int) ->
     edges, numbers = allocate(groups, 2), allocate(groups, dtype=np.uint32)
     angles = np.radians(counted * lidar.width)
     edges[:, X], edges[:, Y], numbers[:] = np.cos(angles), np.sin(angles), counted << _SECTOR_SHIFT
-    views, points, found = allocate(8, most), allocate(most, dtype=np.uint32), allocate(2, groups)
+    views, points = allocate(8, most), allocate(most, dtype=np.uint32)
+    on_edges, nearest = allocate(WIDTH * groups + 1), allocate(WIDTH * groups)
     return Scanner(
         lookup=index,
         first=first,
@@ -111,8 +116,10 @@ def make_scanner(lidar: Lidar, index: LidarIndex, horizon: float, first: int) ->
         points=points,
         flat_points=points.ravel(),
         crossed=np.zeros(most, np.uint64),
-        found=found,
-        flat_found=found.reshape(2, -1),
+        on_first_edges=on_edges,
+        on_second_edges=on_edges.ravel()[1 : 1 + nearest.size].reshape(nearest.shape),
+        nearest=nearest,
+        flat_nearest=nearest.reshape(WIDTH, -1),
     )
 
 
@@ -135,19 +142,30 @@ def scan(scanner: Scanner | None, mount: Rows, pose: tuple[Lanes, ...], nearness
     """Write 1 / distance for each sector. With no lidar, numba compiles none of this."""
     if scanner is not None:
         _locate(scanner, mount, pose)
+        groups = np.uint64(len(scanner.edges))
         for lane in range(_WIDTH):
             square = scanner.lookup.squares[scanner.squares[0, lane]]
             first, count = np.uint64(square[FIRST_ROW]), np.uint64(square[ROWS])
             walls, candidates = scanner.lookup.walls[first:], np.uint64(square[CANDIDATES])
             _view_walls(scanner, lane, walls, count)
             _sort_points(scanner, lane, walls, (candidates + _WIDTH - _ONE) // _WIDTH)
-            for group in range(np.uint64(len(scanner.edges))):
-                rows(scanner.found)[0, group] = _on_edges(scanner, lane, group, count)
-                rows(scanner.found)[1, group] = _within(scanner, group, candidates)
-            on_edge, within = scanner.flat_found[0], scanner.flat_found[1]
-            for sector in range(np.uint64(scanner.sectors)):
-                on_either = max(on_edge[sector], on_edge[sector + _ONE])
-                nearness[np.uint64(scanner.first) + sector, lane] = max(on_either, within[sector])
+            for group in range(groups):
+                row = lane * groups + group
+                rows(scanner.on_first_edges)[row] = _on_edges(scanner, lane, group, count)
+                rows(scanner.nearest)[row] = _within(scanner, group, candidates)
+        _write_sectors(scanner, nearness)
+
+
+@inlined
+def _write_sectors(scanner: Scanner, nearness: Rows) -> None:
+    """Take each sector's nearest, within it or on either edge, and make the lanes robots again."""
+    nearest = rows(scanner.nearest)
+    for row in range(len(nearest)):
+        on_edges = maximum(rows(scanner.on_first_edges)[row], rows(scanner.on_second_edges)[row])
+        nearest[row] = maximum(on_edges, nearest[row])
+    for sector in range(np.uint64(scanner.sectors)):
+        for lane in range(_WIDTH):
+            nearness[np.uint64(scanner.first) + sector, lane] = scanner.flat_nearest[lane, sector]
 
 
 @inlined
@@ -178,10 +196,9 @@ def _view_walls(scanner: Scanner, lane: Any, walls: Rows, count: Any) -> None:
         views[WAY_X, row], views[WAY_Y, row] = dx * scale, dy * scale
         views[COTANGENT, row] = where(facing, dot(ax, ay, ax + dx, ay + dy) * scale, 1e30)
         # Its start lies atan(TANGENT) from the nearest diagonal.
-        across, up, west, south = absolute(ax), absolute(ay), ax < 0.0, ay < 0.0
-        tangent, diagonal = (up - across) / (up + across), where(west, 0.375, splat(0.125))
-        views[TANGENT, row] = where(west ^ south, -tangent, tangent)
-        views[DIAGONAL, row] = where(south, -diagonal, diagonal) - turn
+        across, up = absolute(ax), absolute(ay)
+        views[TANGENT, row] = times_sign(times_sign((up - across) / (up + across), ax), ay)
+        views[DIAGONAL, row] = times_sign(times_sign(splat(-0.125), ax) + 0.25, ay) - turn
     doubt = _DOUBT * scanner.per_turn
     for row in range(count):
         start = fma(
@@ -213,7 +230,7 @@ def _sort_points(scanner: Scanner, lane: Any, walls: Rows, count: Any) -> None:
         wall = rows(walls[row])
         ax, ay, dx, dy = wall[X0] - x, wall[Y0] - y, wall[DX], wall[DY]
         along, length, area = -dot(ax, ay, dx, dy), dot(dx, dy, dx, dy), cross(ax, ay, dx, dy)
-        has_foot = (along > 0.0) & (along < length) & (area > 0.0)
+        has_foot = minimum(minimum(along, length - along), area) > 0.0
         square = where(has_foot, area * area / length, dot(ax, ay, ax, ay))
         direction = where(has_foot, wall[NORMAL] - turn, rows(scanner.views)[START_TURN, row])
         place = (direction - floor(direction)) * (scanner.per_turn * (1 - 2e-7))
@@ -235,7 +252,8 @@ def _on_edges(scanner: Scanner, lane: Any, group: Any, count: Any) -> Lanes:
             wall = _TWO * pair * _WIDTH + bit
             past_start = fma(y, views[AX, wall], minus_x * views[AY, wall])
             nearness = fma(x, views[WAY_Y, wall], minus_y * views[WAY_X, wall])
-            meets = (past_start >= 0.0) & (past_start <= nearness)
+            # As bits, a negative number is above all others, so this tests both ends at once.
+            meets = to_bits(past_start) <= to_bits(nearness)
             nearest = where(meets, maximum(nearness, nearest), nearest)
     return nearest
 
