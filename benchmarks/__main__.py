@@ -11,11 +11,11 @@ os.environ |= {
     "OPENBLAS_NUM_THREADS": "1",
 }
 
-from benchmarks import own_work, papers, quality, ros, speed, survival, transfer, versus
+from benchmarks import own_work, papers, quality, ros, speed, stopping, survival, transfer, versus
 
 BENCHMARKS = {
     function.__name__: function
-    for module in (versus, speed, own_work, ros, quality, transfer, papers, survival)
+    for module in (versus, speed, own_work, ros, stopping, quality, transfer, papers, survival)
     for function in module.BENCHMARKS
 }
 names = sys.argv[1:] or [function.__name__ for function in versus.BENCHMARKS]

@@ -24,22 +24,27 @@ class Driver:
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
         self._period, self._steps, self._commands = period, 0, 0
-        self.command = (0.0, 0.0)
+        self.command, self.stopped_at = (0.0, 0.0), None
         self._odom = self.node.create_publisher(Odometry, "odom", 10)
         self.node.create_subscription(command_type, "cmd_vel", self._on_command, 10)
 
-    def step(self, sensed):
-        """Publish what a simulator sensed, and wait for a command, for at most a period."""
+    def step(self, sensed, *, paced=False):
+        """Publish what was sensed, and wait for a period or, unless paced, for a command."""
         self._steps += 1
         stamp, odometry = stamp_of(round(self._steps * self._period * 1e9)), Odometry()
         odometry.header.stamp = stamp
         write_pose(odometry.pose.pose, Pose(*map(float, sensed["poses"][-1])))
         self._odom.publish(odometry)
         self._publish(sensed, stamp)
-        deadline, heard = time.monotonic() + self._period, self._commands
-        while self._commands == heard and (left := deadline - time.monotonic()) > 0:
-            self._executor.spin_once(left)
+        self.listen(self._period, until_command=not paced)
         return self.command
+
+    def listen(self, seconds, *, until_command=False):
+        deadline, heard = time.monotonic() + seconds, self._commands
+        while (left := deadline - time.monotonic()) > 0:
+            self._executor.spin_once(left)
+            if until_command and self._commands > heard:
+                break
 
     def close(self):
         self._executor.shutdown()
@@ -48,7 +53,10 @@ class Driver:
 
     def _on_command(self, message):
         twist = getattr(message, "twist", message)
-        self.command, self._commands = (twist.linear.x, twist.angular.z), self._commands + 1
+        command = twist.linear.x, twist.angular.z
+        if any(self.command) and not any(command):
+            self.stopped_at = time.monotonic()
+        self.command, self._commands = command, self._commands + 1
 
 
 class EPuck(Driver):

@@ -1,17 +1,12 @@
 """The routes' speed, and the emulated robot through the bridge."""
 
-import contextlib
 import json
-import os
-import shutil
-import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 import rclpy
 from geometry_msgs.msg import TwistStamped
 from mcap.reader import make_reader
@@ -124,63 +119,4 @@ def robot():
         say(f"{name}: {np.mean(rates):.2f} Hz, contacts {contacts}, {sum(false)} false readings")
 
 
-def stop_delay(blow, attempt, program):
-    """Drive the emulator, strike, and return the seconds until the stop has crossed the wire."""
-    mute = {} if blow else {"faults.mute_at": 8 + attempt / 30}
-    process, port = emulator(**mute)
-    struck = time.monotonic() + mute.get("faults.mute_at", 0)
-    run = start(plant="hardware", port=port, program=program)
-    while sum(entry["request"].startswith("D") for entry in wire()) < 5:
-        time.sleep(0.01)
-    if blow:
-        time.sleep(attempt / 30)
-        struck = time.monotonic()
-        blow(run)
-    time.sleep(struck + 1.5 - time.monotonic())
-    speeds = [entry for entry in wire() if entry["request"].startswith("D")]
-    last_move = max(n for n, entry in enumerate(speeds) if entry["request"] != "D,0,0")
-    with contextlib.suppress(ProcessLookupError):
-        os.killpg(run.pid, signal.SIGKILL)
-    process.terminate()
-    for program in run, process:
-        program.communicate()
-    return speeds[last_move + 1]["time"] - struck
-
-
-def stopping():
-    """Seconds from each blow until the stop has crossed the wire, the worst of three."""
-
-    def node(run, name):
-        children = psutil.Process(run.pid).children(recursive=True)
-        return next(c for c in children if any(word.endswith(name) for word in c.cmdline()))
-
-    def to_group(number):
-        return lambda run: os.killpg(run.pid, number)
-
-    signal.signal(signal.SIGQUIT, signal.SIG_DFL)  # a background job ignores it, and so would ours
-    blows = {
-        "Ctrl-C": to_group(signal.SIGINT),
-        "Ctrl-Z": to_group(signal.SIGTSTP),
-        "Ctrl-\\": to_group(signal.SIGQUIT),
-        "SIGSTOP to the group": to_group(signal.SIGSTOP),
-        "SIGKILL to the group": to_group(signal.SIGKILL),
-        "SIGTERM": lambda run: run.terminate(),
-        "controller killed": lambda run: node(run, "controller").kill(),
-        "commands cease": lambda run: node(run, "controller").send_signal(signal.SIGSTOP),
-        "parent killed": lambda run: run.kill(),
-        "bridge killed": lambda run: node(run, "khepera_bridge").kill(),
-        "driver killed": lambda run: node(run, "hardware.detached").kill(),
-        "readings cease": None,
-    }
-    programs = {"neurogen": (sys.executable, "-m", "neurogen_ros.cli", "run")}
-    if shutil.which("ros2"):  # and the workspace is sourced
-        programs["launch"] = "ros2", "launch", "neurogen_ros", "run.launch.py"
-    for name, blow in blows.items():
-        delays = {
-            label: max(stop_delay(blow, attempt, program) for attempt in range(3))
-            for label, program in programs.items()
-        }
-        say(f"{name}: {', '.join(f'{delay:.2f} under {label}' for label, delay in delays.items())}")
-
-
-BENCHMARKS = service, topics, robot, stopping
+BENCHMARKS = service, topics, robot
