@@ -177,7 +177,7 @@ def foreign(champion, command, driver_type, **more):
 
 
 def enki():
-    """`maze robot:=epuck` in Enki, by topics. It needs Debian's python3-enki2."""
+    """`maze robot:=epuck` in Enki, by topics. It needs Debian's python3-enki2 and python3-numpy."""
     neurogen("evolve", "maze", robot="epuck", out="epuck", report=False)
     foreign("epuck", ["/usr/bin/python3", HERE / "peers/run_enki.py"], EPuck, blocks=MAZE_BLOCKS)
 

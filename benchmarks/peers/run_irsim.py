@@ -1,6 +1,7 @@
 """A TurtleBot3 Burger in ir-sim, a step for each line of input."""
 
 import contextlib
+import io
 import json
 import math
 import sys
@@ -35,7 +36,10 @@ west, south, east, north = scene["bounds"]
 world = {"width": east - west, "height": north - south, "offset": [west, south]}
 world["step_time"] = scene["period"] / SUBSTEPS
 
-with tempfile.NamedTemporaryFile("w", suffix=".yaml") as file, contextlib.redirect_stdout(None):
+with (
+    tempfile.NamedTemporaryFile("w", suffix=".yaml") as file,
+    contextlib.redirect_stdout(io.StringIO()),
+):
     import irsim
 
     yaml.safe_dump({"world": world, "robot": [robot], "obstacle": obstacles}, file)
