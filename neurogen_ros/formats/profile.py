@@ -1,7 +1,7 @@
 """A robot profile: the size and pace of a round robot on two wheels, and its sensors."""
 
 import math
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -22,6 +22,7 @@ from neurogen_ros.formats.sensors import (
 
 FULL_SCALE = 1023  # counts, of a Khepera's sensors
 MAX_UNITS = 10_000  # of wheel speed
+_USUAL_SPEED = 12  # units, for a profile that gives no top speed
 _NOISE_MARGIN = 3  # deviations
 _INFRARED_KEYS = {"saturation", "beam", "noise_dark", "noise_lit", "near_gaps"}
 
@@ -167,6 +168,11 @@ class Profile(Sparse):
         if given := sorted(self._idle_keys() & self.model_fields_set):
             return f"{given[0]}: has no effect: the robot has no infrared sensor"
         return None
+
+
+def common_speed(profiles: Iterable[Profile]) -> int:
+    """Return the top speed, in units, at which some robots are driven unless told otherwise."""
+    return min(profile.top_units or _USUAL_SPEED for profile in profiles)
 
 
 def read_profile(path: Path) -> Profile:

@@ -8,10 +8,9 @@ from typing import Any
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import Document, Model
-from neurogen_ros.formats.profile import Profile
+from neurogen_ros.formats.profile import Profile, common_speed
 from neurogen_ros.formats.run_files import CHAMPION_FILE
 from neurogen_ros.formats.world import World
-from neurogen_ros.plants.khepera.options import KheperaOptions
 from neurogen_ros.settings.parts import all_keys
 from neurogen_ros.settings.schema import WORLD_KEYS, Settings, flatten
 
@@ -36,8 +35,7 @@ def digested(experiment: Settings | Mapping[str, Any]) -> dict[str, Any]:
         profiles = [Document(dict(own)).validate(Profile) for own in robots]
         keys["robot"] = [_digest(own) for own in profiles]
         # A top speed that is left to the robots is the same as that speed typed.
-        speed = KheperaOptions(max_speed=keys.get("khepera.max_speed"))
-        keys["khepera.max_speed"] = speed.speed_limit(profiles)
+        keys["khepera.max_speed"] = keys.get("khepera.max_speed") or common_speed(profiles)
     file, own = keys.pop("task_file", None) or {}, keys.pop("own_fitness", None) or {}
     keys |= {_TASK_CODE: file.get("digest"), "fitness": own.get("name")}
     if own.get("digest"):

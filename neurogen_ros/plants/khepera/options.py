@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.formats.profile import FULL_SCALE, MAX_UNITS, Profile
+from neurogen_ros.formats.profile import FULL_SCALE, MAX_UNITS, Profile, common_speed
 from neurogen_ros.options import (
     DECODING,
     SIMULATION,
@@ -15,7 +15,7 @@ from neurogen_ros.options import (
     option,
 )
 
-USUAL_SPEED, HIGHEST_SPEED = 12, 40  # units, for a profile that gives no top speed
+HIGHEST_SPEED = 40  # units, for a profile that gives no top speed
 
 CLOSE_CALLS = Need("this task charges nothing for close calls")
 INFRARED_SENSORS = Need("the robot has no infrared sensor")
@@ -67,4 +67,4 @@ class KheperaOptions(Options):
             if (self.max_speed or 0) > (top := profile.top_units or HIGHEST_SPEED):
                 problem = f"should be at most {top} for the robot {profile.model}"
                 raise NeurogenError(f"khepera.max_speed: {problem}, not {self.max_speed}")
-        return self.max_speed or min(profile.top_units or USUAL_SPEED for profile in profiles)
+        return self.max_speed or common_speed(profiles)
