@@ -20,7 +20,7 @@ unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 # The tests start hundreds of programs, each of which would parse all of our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo setup test lint bench champions
+.PHONY: demo setup test test-others test-bounds lint bench champions
 
 demo: $(VENV)/.ready
 	$(BIN)/neurogen evolve evaluation:=service $(ARGS)
@@ -30,8 +30,14 @@ setup: $(VENV)/.ready
 # The kernels' tests come first, so that the nodes of the others find them compiled.
 test: lint
 	$(BIN)/python -m pytest -n 2 -m kernels
+	$(MAKE) --no-print-directory --jobs=2 --output-sync test-others test-bounds
+
+test-others: $(VENV)/.ready
 	$(BIN)/python -m pytest -n 3 -m "not kernels"
-	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest -n 2 -m kernels
+
+# This runs while the others wait for their robots.
+test-bounds: $(VENV)/.ready
+	NUMBA_BOUNDSCHECK=1 nice -n 19 $(BIN)/python -m pytest -m kernels
 
 lint: $(VENV)/.ready
 	$(BIN)/python -m ruff check .
