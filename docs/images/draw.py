@@ -29,4 +29,6 @@ for name, file in shipped("world").items():
     arena = Arena(read_world(file), 0.028)
     x, y, _ = np.reshape(arena.fixed_start(), (3, 1))
     paths.append(trajectories.Path(name, {"x": x, "y": y}, arena.outlines, arena))
-trajectories.paths_picture(paths, columns=4, height=2.2).savefig(HERE / "worlds.png", dpi=110)
+worlds = trajectories.paths_picture(paths, columns=4, height=2.2)
+worlds.set_figwidth(10.5)  # room for the longest labels
+worlds.savefig(HERE / "worlds.png", dpi=100)
