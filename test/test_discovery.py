@@ -6,7 +6,7 @@ import sys
 
 import psutil
 import pytest
-from helpers import PATIENCE
+from helpers import PATIENCE, wait_until
 
 from neurogen_ros.nodes.messages import topics
 from neurogen_ros.nodes.starting.discovery import reach_of
@@ -27,6 +27,22 @@ deadline = time.monotonic() + float(sys.argv[1])
 while not heard and time.monotonic() < deadline:
     rclpy.spin_once(node, timeout_sec=0.1)
 print(len(heard))
+"""
+# It ends once it is told to move.
+DRIVER = """
+import math, rclpy
+from geometry_msgs.msg import TwistStamped
+from sensor_msgs.msg import LaserScan
+
+rclpy.init()
+node, speeds = rclpy.create_node("driver"), []
+scans = node.create_publisher(LaserScan, "scan", 1)
+node.create_subscription(TwistStamped, "cmd_vel", lambda m: speeds.append(m.twist.linear.x), 10)
+scan = LaserScan(angle_increment=math.tau / 360, range_max=3.5, ranges=[3.0] * 360)
+while not any(speeds):
+    scan.header.stamp = node.get_clock().now().to_msg()
+    scans.publish(scan)
+    rclpy.spin_once(node, timeout_sec=0.1)
 """
 
 
@@ -54,10 +70,25 @@ def hosts():
     try:
         for command in commands:
             subprocess.run(["ip", *command.split()], check=True)
+        # That can take a second, and Fast DDS passes over a link that is not up yet.
+        links = [["ip", "-n", name, "link", "show", "eth"] for name in names]
+        wait_until(lambda: all(b"state UP" in subprocess.check_output(link) for link in links))
         yield [["ip", "netns", "exec", name] for name in names]
     finally:
         for name in names:
             subprocess.run(["ip", "netns", "delete", name])
+
+
+@pytest.mark.parametrize(("discovery", "host"), [("localhost", 0), ("subnet", 1)])
+def test_a_driver_with_ross_defaults_is_reached_without_shared_memory(
+    discovery, host, hosts, spawn
+):
+    run = spawn("run", "roam", "plant:=ros", f"discovery:={discovery}", prefix=hosts[0])
+    environment = os.environ | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
+    command = [*hosts[host], sys.executable, "-c", DRIVER]
+    subprocess.run(command, env=environment, check=True, timeout=PATIENCE)
+    mapped = {region.path for node in run.children() for region in node.memory_maps()}
+    assert not [path for path in mapped if path.startswith("/dev/shm/fast")]
 
 
 def hears(host, seconds, **environment):

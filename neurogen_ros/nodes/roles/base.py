@@ -83,7 +83,7 @@ class NeurogenNode(Node):
         ros_arguments = [cls.NAME, *_NO_LOG_FILE, *arguments[split:]]
         typed = parameter_overrides(ros_arguments) | parse_pairs(arguments[:split])
         settings, champion = cls.load(executable, typed)
-        os.environ.update(discovery_environment(settings.discovery))
+        os.environ.update(discovery_environment(settings.discovery, settings.plant))
         try:
             rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:

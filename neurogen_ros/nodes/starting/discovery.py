@@ -7,25 +7,30 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.shipped import share
 from neurogen_ros.settings.schema import Settings
 
+_TRANSPORTS = "FASTDDS_BUILTIN_TRANSPORTS"
 # Each of these could open a node to other hosts.
 _OPENINGS = (
     *("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE", "ROS_LOCALHOST_ONLY"),
-    *("FASTDDS_ENVIRONMENT_FILE", "FASTDDS_BUILTIN_TRANSPORTS"),
+    *("FASTDDS_ENVIRONMENT_FILE", _TRANSPORTS),
 )
 
 
-def discovery_environment(discovery: str) -> dict[str, str]:
+def discovery_environment(discovery: str, plant: str = "sim") -> dict[str, str]:
     """Return the variables that keep nodes on this host, or open them to the subnet.
 
     ROS's own LOCALHOST range, which ROS_LOCALHOST_ONLY also picks, seeks no other host but listens
     to all. So Fast DDS gets a profile that binds it to loopback, and ROS is told to leave that be.
+
+    With another's driver there is no shared memory. A process that dies or is suspended while it
+    holds some can stall the others for seconds, and with them the robot's stop.
     """
     if discovery == "subnet":
-        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}
+        transports = {_TRANSPORTS: os.environ.get(_TRANSPORTS) or "UDPv4"} if plant == "ros" else {}
+        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", **transports}
     closed = {name: "" for name in _OPENINGS if name in os.environ}
     if "fastrtps" not in _middleware():
         return closed | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-    profile = share() / "config" / "loopback.xml"
+    profile = share() / "config" / ("loopback_udp.xml" if plant == "ros" else "loopback.xml")
     if not profile.is_file():  # Fast DDS would go on without it
         raise NeurogenError(f"there is no {profile}; reinstall the package")
     return closed | {

@@ -95,4 +95,5 @@ def _rviz(settings: Settings) -> Process:
     arguments += [*(["-f", "odom"] if settings.plant == "ros" else []), "--ros-args"]
     arguments += ["-p", f"use_sim_time:={str(not settings.on_hardware).lower()}"]
     arguments += [word for remapping in remappings for word in ("-r", remapping)]
-    return Process("rviz2", "rviz2", arguments, discovery_environment(settings.discovery))
+    environment = discovery_environment(settings.discovery, settings.plant)
+    return Process("rviz2", "rviz2", arguments, environment)
