@@ -29,6 +29,7 @@ from neurogen_ros.compiled.lanes import (
     store_doubles,
     where,
 )
+from neurogen_ros.formats.sensors import MAX_READINGS
 from neurogen_ros.network.scaling import scaled
 from neurogen_ros.plants.base import COMMON_MEASURES, Start, Wanted
 from neurogen_ros.plants.khepera import beams, lamps, lidar, patches, responses, walls
@@ -53,13 +54,18 @@ PENDING, SPEED = range(2)  # of a wheel: the last command, and the speed that it
 SWAPPED, ARENA = range(2)  # of a trial
 _BUMPER_OVERLAP = math.tan(math.radians(10))  # a hit this near to straight ahead presses both
 _FIRST_SHOWN_READING = 6
+_BUILD_ROOM = 320  # numbers; enough for a lidar of 36 sectors
 
 
 @functools.cache
-def start_type(infrared: int, build: int) -> np.dtype[np.void]:
-    """Return the record that ``place`` takes. ``origin`` is that of its arena."""
+def start_type(build: int) -> np.dtype[np.void]:
+    """Return the record that ``place`` takes. ``origin`` is that of its arena.
+
+    Each type costs a compilation, so its arrays have room to spare and most robots share one.
+    """
     fields = [("arena", "u4"), ("key", "u4"), ("origin", "f8", 2), ("pose", "f4", 4)]
-    robot = [("swapped", "f4"), ("glare", "f4", (infrared,)), ("build", "f4", (build,))]
+    room = math.ceil(build / _BUILD_ROOM) * _BUILD_ROOM
+    robot = [("swapped", "f4"), ("glare", "f4", (MAX_READINGS,)), ("build", "f4", (room,))]
     return np.dtype([*fields, *robot])
 
 

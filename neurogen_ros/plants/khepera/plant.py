@@ -118,7 +118,8 @@ class Khepera(Robot):
         draws = np.random.default_rng(seed).random((count, 3 + sensors))
         poses = np.empty((count, 3))
         poses[:, 2] = draws[:, 0] * 2 * math.pi
-        starts = np.zeros(count, body.start_type(sensors, len(self._builders[0].nominal)))
+        size = len(self._builders[0].nominal)
+        starts = np.zeros(count, body.start_type(size))
         pairings = _pairings(worlds, len(self.profiles))
         for turn, (world, robot) in enumerate(pairings[:count]):
             number, own = world * len(self.profiles) + robot, slice(turn, None, len(pairings))
@@ -129,11 +130,11 @@ class Khepera(Robot):
                 rng = np.random.default_rng([*seed, turn + 1])
                 poses[own, :2] = arena.draw_points(len(poses[own]), rng)
             starts["arena"][own], starts["origin"][own] = number, arena.origin
-            starts["build"][own] = self._builders[robot].nominal
+            starts["build"][own, :size] = self._builders[robot].nominal
         starts["pose"] = _held(poses, starts["origin"])
         starts["key"] = draws[:, 1] * 2**32
         starts["swapped"] = draws[:, 2] < self.options.swapped
-        starts["glare"] = np.rint(draws[:, 3:] * self.options.glare)
+        starts["glare"][:, :sensors] = np.rint(draws[:, 3:] * self.options.glare)
         return starts
 
     def varied(self, starts: Starts, seed: Sequence[int]) -> Starts:
@@ -142,7 +143,7 @@ class Khepera(Robot):
         varied = starts.copy()
         for robot, builder in enumerate(self._builders):
             own = starts["arena"] % len(self.profiles) == robot
-            varied["build"][own] = builder.varied(variation.of(own))
+            varied["build"][own, : len(builder.nominal)] = builder.varied(variation.of(own))
         return varied
 
     def robot_of(self, start: Start) -> int:
