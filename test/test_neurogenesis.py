@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
-from neurogen_ros.encodings.neurogenesis import chromosome, growth, space
+from neurogen_ros.encodings.neurogenesis import chromosome, space
+from neurogen_ros.encodings.neurogenesis.embryo import CELLS
 from neurogen_ros.encodings.neurogenesis.options import GrowthOptions
 from neurogen_ros.settings.loading import load_settings
 from neurogen_ros.settings.parts import make_encoding, make_task
@@ -158,7 +159,7 @@ def test_a_daughter_migrates_by_the_four_rules(division, secretion, approaches):
     # A chain of proteins delays the division until the gradient of 5 has reached the mother.
     delay = [(earlier, "INT_A", later) for earlier, later in itertools.pairwise([X, *range(6, 14)])]
     _, embryo, plan = develop((FORCE, secretion, 5), *delay, (13, division, 5))
-    assert embryo.counts[growth.CELLS] == 4
+    assert embryo.counts[CELLS] == 4
     mother, source, daughter = (spot(plan, embryo.cells[n]["place"]) for n in (X, FORCE, 3))
     assert embryo.cells[3]["type"] == 5
     distance = np.linalg.norm(daughter - source)
@@ -168,9 +169,9 @@ def test_a_daughter_migrates_by_the_four_rules(division, secretion, approaches):
 
 
 def test_a_daughter_that_nothing_draws_away_dies_unless_she_may_stay():
-    assert develop((X, "CELL_A", 5))[1].counts[growth.CELLS] == 3
+    assert develop((X, "CELL_A", 5))[1].counts[CELLS] == 3
     _, embryo, plan = develop((X, "CELL_A", 5), growth={"daughters": "stay_beside"})
-    assert embryo.counts[growth.CELLS] == 4
+    assert embryo.counts[CELLS] == 4
     assert embryo.cells[3]["place"] in plan.torus.neighbours[embryo.cells[X]["place"]]
 
 
@@ -200,7 +201,7 @@ def test_any_chromosome_grows_a_valid_network_within_the_caps(genes, daughters):
     encoding = encoding_for("michel_maze", growth={"daughters": daughters})
     genome = np.array(genes, np.int32)
     batch, embryo = encoding.develop([genome], encoding.plan)
-    network, cells = batch.network(0), embryo.cells[: embryo.counts[growth.CELLS]]
+    network, cells = batch.network(0), embryo.cells[: embryo.counts[CELLS]]
     assert len(network.neurons) <= len(cells) <= 48
     assert len(network.links) <= 256
     assert len(set(cells["place"].tolist())) == len(cells) == (embryo.occupant >= 0).sum()

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from neurogen_ros.encodings.neurogenesis import growth, space
+from neurogen_ros.encodings.neurogenesis import space
 from neurogen_ros.encodings.neurogenesis.chromosome import Genes
+from neurogen_ros.encodings.neurogenesis.embryo import CELLS, FIELDS, Embryo
 from neurogen_ros.encodings.neurogenesis.grown import Grown
 from neurogen_ros.report.graphs import ROLE_COLOURS
 
@@ -38,7 +39,7 @@ def growth_frames(encoding: Grown, genes: Genes) -> list[tuple[Image.Image, str]
     ):
         network, embryo = encoding.develop([genes], plan._replace(steps=steps))
         fields = _paint_fields(sheet, embryo, steps)
-        cells, proteins = embryo.counts[growth.CELLS], embryo.counts[growth.FIELDS] - 1
+        cells, proteins = embryo.counts[CELLS], embryo.counts[FIELDS] - 1
         image = _with_cells(fields.copy(), sheet, embryo, names, plan.inputs)
         film.append((image, f"Step {steps}: {cells} cells, {proteins} proteins secreted"))
 
@@ -72,9 +73,9 @@ def _lay_out(torus: space.Torus) -> _Sheet:
     return _Sheet(hexagons, points, size)
 
 
-def _paint_fields(sheet: _Sheet, embryo: growth.Embryo, steps: int) -> Image.Image:
+def _paint_fields(sheet: _Sheet, embryo: Embryo, steps: int) -> Image.Image:
     """Give each protein a hue, as deep as the logarithm of its concentration."""
-    levels = np.abs(embryo.fields[steps % 2, 1 : embryo.counts[growth.FIELDS]])
+    levels = np.abs(embryo.fields[steps % 2, 1 : embryo.counts[FIELDS]])
     depth = np.clip(1 + np.log10(levels + 1e-30) / _DECADES, 0, 1)
     inks = [colorsys.hls_to_rgb(0.12 + 0.618 * index, 0.62, 0.85) for index in range(len(levels))]
     share = levels / (levels.sum(axis=0) + 1e-30)
@@ -101,10 +102,10 @@ def _draw_axons(image: Image.Image, sheet: _Sheet, paths: list[tuple[list[int], 
 
 
 def _with_cells(
-    image: Image.Image, sheet: _Sheet, embryo: growth.Embryo, names: tuple[str, ...], inputs: int
+    image: Image.Image, sheet: _Sheet, embryo: Embryo, names: tuple[str, ...], inputs: int
 ) -> Image.Image:
     draw, radius = ImageDraw.Draw(image), max(0.42 * sheet.size, 2)
-    for cell, place in enumerate(embryo.cells["place"][: embryo.counts[growth.CELLS]].tolist()):
+    for cell, place in enumerate(embryo.cells["place"][: embryo.counts[CELLS]].tolist()):
         role = "input" if cell < inputs else "output" if cell < len(names) else "hidden"
         x, y = sheet.points[place]
         draw.ellipse([x - radius, y - radius, x + radius, y + radius], ROLE_COLOURS[role], "white")

@@ -7,6 +7,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from neurogen_ros.encodings.base import INNER_LINKS, Encoding, Genome, Genomes, NetworkOptions
 from neurogen_ros.encodings.neurogenesis import chromosome, growth, layouts
+from neurogen_ros.encodings.neurogenesis.axons import next_place
+from neurogen_ros.encodings.neurogenesis.embryo import AXONS, CELL, Embryo, Plan, make_embryo
 from neurogen_ros.encodings.neurogenesis.options import (
     BODY_LAYOUT,
     EVOLVED_WEIGHTS,
@@ -56,11 +58,11 @@ class Grown(Encoding):
         else:
             spots = layouts.row_spots(self.frame, torus, far=options.layout == "far_rows")
         self.type_names, types = layouts.cell_types(self.frame, ports)
-        cells = np.ones(self.frame.terminals, growth.CELL)
+        cells = np.ones(self.frame.terminals, CELL)
         cells["place"], cells["type"] = layouts.first_places(spots, types, torus), types
         table = PAIRED_SYNAPSES if ports.paired else SIGNED_SYNAPSES
         synapses = [(0, 0, rule if options.plastic else FIXED, weight) for rule, weight in table]
-        self.plan = growth.Plan(
+        self.plan = Plan(
             torus=torus,
             first_cells=cells,
             inputs=len(inputs),
@@ -70,7 +72,7 @@ class Grown(Encoding):
             synapses=np.array(synapses, LINK),
             max_weight=options.max_weight if evolved else 0.0,
         )
-        self._embryos: dict[int, growth.Embryo] = {}
+        self._embryos: dict[int, Embryo] = {}
 
     def provides(self) -> Set[Need]:
         """Say what kinds of link can grow, and how the cells lie."""
@@ -118,9 +120,7 @@ class Grown(Encoding):
         """Grow each chromosome."""
         return self.develop(genomes, self.plan, worker)[0]
 
-    def develop(
-        self, genomes: Genomes, plan: growth.Plan, worker: int = 0
-    ) -> tuple[Batch, growth.Embryo]:
+    def develop(self, genomes: Genomes, plan: Plan, worker: int = 0) -> tuple[Batch, Embryo]:
         """Grow by any plan, and also return the last embryo, which the next growth overwrites."""
         options, lengths = self._options, [len(genome) for genome in genomes]
         embryo = self._embryos.get(worker)
@@ -130,7 +130,7 @@ class Grown(Encoding):
                 max(options.max_cells, self.frame.terminals),
                 options.max_axons,
             )
-            embryo = self._embryos[worker] = growth.make_embryo(plan.torus, *room)
+            embryo = self._embryos[worker] = make_embryo(plan.torus, *room)
         links = np.empty(len(genomes) * options.max_axons, LINK)
         ends = np.zeros(len(genomes) + 1, np.int64)
         growth.grow(plan, embryo, np.concatenate(genomes), bounds_of(lengths), links, ends)
@@ -140,10 +140,10 @@ class Grown(Encoding):
         """Return the places that each axon passes, and whether it makes a link."""
         _, embryo = self.develop([genome], self.plan)
         paths = []
-        for cell, gene in embryo.axons[: embryo.counts[growth.AXONS]].tolist():
+        for cell, gene in embryo.axons[: embryo.counts[AXONS]].tolist():
             path = [int(embryo.cells["place"][cell])]
             while True:
-                ahead = growth.next_place(self.plan, embryo, genome, gene, path[-1])
+                ahead = next_place(self.plan, embryo, genome, gene, path[-1])
                 if ahead == path[-1]:
                     break
                 path.append(ahead)

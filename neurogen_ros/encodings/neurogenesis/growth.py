@@ -1,17 +1,17 @@
 """Grow one chromosome into cells, protein fields and axons (Michel, sections 5.3 and 5.4).
 
 In each step the genes of every cell are expressed, proteins diffuse, and cells migrate. Once the
-fields have formed, each axon climbs its own until it is level, and connects to a cell there.
+fields have formed, the axons travel.
 """
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from neurogen_ros.compiled.arithmetic import next_lane
 from neurogen_ros.compiled.cache import inlined, kernel
-from neurogen_ros.compiled.lanes import WIDTH, Rows, allocate, lane_bits, rows
+from neurogen_ros.compiled.lanes import WIDTH, lane_bits, rows
+from neurogen_ros.encodings.neurogenesis.axons import connect, sign_of
 from neurogen_ros.encodings.neurogenesis.chromosome import (
     DATA,
     DIVIDE,
@@ -21,65 +21,13 @@ from neurogen_ros.encodings.neurogenesis.chromosome import (
     INTERNAL,
     MAX_PROTEINS,
     NEGATIVE,
-    WEIGHT,
-    WEIGHT_SCALE,
     Genes,
 )
+from neurogen_ros.encodings.neurogenesis.embryo import AXONS, CELLS, EMPTY, FIELDS, Embryo, Plan
 from neurogen_ros.encodings.neurogenesis.space import Torus, diffuse, uphill
 from neurogen_ros.network.batch import Links
 
-CELL = np.dtype([("place", "u4"), ("type", "u4"), ("sign", "i4")])
-AXON = np.dtype([("cell", "u4"), ("gene", "u4")])
-CELLS, AXONS, FIELDS = range(3)
-EMPTY = -1
 _WIDTH = np.uint64(WIDTH)  # unsigned indices spare numba's check for negative ones
-
-
-class Plan(NamedTuple):
-    """What is the same for every chromosome of an experiment."""
-
-    torus: Torus
-    first_cells: NDArray[Any]  # of CELL: the inputs, then the outputs
-    inputs: int
-    steps: int
-    diffusion: float
-    daughters_stay: bool
-    synapses: Links  # [axon id mod 8]: rule and weight
-    max_weight: float  # of evolved weights; 0 to take the table's
-
-
-class Embryo(NamedTuple):
-    """One chromosome's growth. Whatever is doubled swaps between this step and the next."""
-
-    counts: NDArray[np.int64]  # [CELLS, AXONS, FIELDS]
-    cells: NDArray[Any]  # of CELL
-    axons: NDArray[Any]  # of AXON
-    occupant: NDArray[np.int32]  # [place]: a cell, or EMPTY
-    fields: NDArray[np.float32]  # [2, field, place]: activator less repressor; field 0 stays empty
-    field_of: NDArray[np.uint32]  # [protein]: 0 until it is secreted
-    inside: NDArray[np.float32]  # [protein, cell]: what each cell made in the last step
-    present: NDArray[np.bool_]  # [protein]: whether any cell has ever made it
-    levels: Rows  # [protein, row of cells]
-    regulated: NDArray[np.int32]  # [protein]: the step that its levels are of
-    spent: NDArray[np.uint64]  # [gene, row of cells]: lane bits; a gene divides or sprouts once
-
-
-def make_embryo(torus: Torus, genes: int, cells: int, axons: int) -> Embryo:
-    """Allocate room for chromosomes of up to ``genes`` genes."""
-    places, cell_rows = len(torus.neighbours), -(-cells // WIDTH)
-    return Embryo(
-        counts=np.zeros(3, np.int64),
-        cells=np.zeros(cells, CELL),
-        axons=np.zeros(axons, AXON),
-        occupant=np.full(places, EMPTY, np.int32),
-        fields=np.zeros((2, min(genes, MAX_PROTEINS) + 1, places), np.float32),
-        field_of=np.zeros(MAX_PROTEINS, np.uint32),
-        inside=np.zeros((MAX_PROTEINS, cells), np.float32),
-        present=np.zeros(MAX_PROTEINS, np.bool_),
-        levels=allocate(MAX_PROTEINS, cell_rows),
-        regulated=np.full(MAX_PROTEINS, -1, np.int32),
-        spent=np.zeros((genes, cell_rows), np.uint64),
-    )
 
 
 @kernel
@@ -95,7 +43,7 @@ def grow(plan: Plan, embryo: Embryo, genes: Genes, bounds: Any, links: Links, en
             chromosome, genes[bounds[network - 1] : bounds[network]]
         ):
             _develop(plan, embryo, chromosome)
-        ends[network + 1] = ends[network] + _connect(
+        ends[network + 1] = ends[network] + connect(
             plan, embryo, chromosome, links[ends[network] :]
         )
 
@@ -122,12 +70,6 @@ def _develop(plan: Plan, embryo: Embryo, genes: Genes) -> None:
         for field in range(1, embryo.counts[FIELDS]):
             diffuse(plan.torus, plan.diffusion, now[field], later[field])
         _migrate(plan, embryo, later, settled)
-
-
-@inlined
-def sign_of(genes: Genes, gene: int) -> int:
-    """Return 1 for a gene that activates or attracts, and -1 for one that represses or repels."""
-    return -1 if genes[gene, FUNCTION] & NEGATIVE else 1
 
 
 @inlined
@@ -259,36 +201,3 @@ def _free_neighbour(torus: Torus, embryo: Embryo, place: int) -> int:
         if embryo.occupant[torus.neighbours[place, direction]] == EMPTY:
             return torus.neighbours[place, direction]
     return place
-
-
-@inlined
-def advance_axon(plan: Plan, embryo: Embryo, genes: Genes, gene: int, place: int) -> int:
-    """Return where a gene's axon goes from a place, in the finished fields."""
-    field = embryo.fields[plan.steps % 2, embryo.field_of[genes[gene, DATA]]]
-    return uphill(plan.torus, field, sign_of(genes, gene), place)
-
-
-@kernel
-def next_place(plan: Plan, embryo: Embryo, genes: Genes, gene: int, place: int) -> int:
-    """Call ``advance_axon`` from Python."""
-    return advance_axon(plan, embryo, genes, gene, np.uint32(place))  # type: ignore[arg-type]
-
-
-@inlined
-def _connect(plan: Plan, embryo: Embryo, genes: Genes, links: Links) -> int:
-    """Let the axons travel, and return how many links they make."""
-    made = 0
-    for axon in embryo.axons[: embryo.counts[AXONS]]:
-        place = embryo.cells[axon.cell].place
-        ahead = advance_axon(plan, embryo, genes, axon.gene, place)
-        while ahead != place:
-            place, ahead = ahead, advance_axon(plan, embryo, genes, axon.gene, ahead)
-        if embryo.occupant[place] >= plan.inputs:  # the plant overwrites whatever reaches an input
-            links[made] = plan.synapses[genes[axon.gene, DATA] % len(plan.synapses)]
-            links[made].source, links[made].target = axon.cell, embryo.occupant[place]
-            if plan.max_weight:
-                # The cube gives fine steps among small weights and still reaches large ones.
-                share = genes[axon.gene, WEIGHT] / WEIGHT_SCALE
-                links[made].weight = plan.max_weight * share * share * share
-            made += 1
-    return made

@@ -1,0 +1,63 @@
+"""What growth works on: the plan of an experiment, and the embryo of one chromosome."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurogen_ros.compiled.lanes import WIDTH, Rows, allocate
+from neurogen_ros.encodings.neurogenesis.chromosome import MAX_PROTEINS
+from neurogen_ros.encodings.neurogenesis.space import Torus
+from neurogen_ros.network.batch import Links
+
+CELL = np.dtype([("place", "u4"), ("type", "u4"), ("sign", "i4")])
+AXON = np.dtype([("cell", "u4"), ("gene", "u4")])
+CELLS, AXONS, FIELDS = range(3)
+EMPTY = -1
+
+
+class Plan(NamedTuple):
+    """What is the same for every chromosome of an experiment."""
+
+    torus: Torus
+    first_cells: NDArray[Any]  # of CELL: the inputs, then the outputs
+    inputs: int
+    steps: int
+    diffusion: float
+    daughters_stay: bool
+    synapses: Links  # [axon id mod 8]: rule and weight
+    max_weight: float  # of evolved weights; 0 to take the table's
+
+
+class Embryo(NamedTuple):
+    """One chromosome's growth. Whatever is doubled swaps between this step and the next."""
+
+    counts: NDArray[np.int64]  # [CELLS, AXONS, FIELDS]
+    cells: NDArray[Any]  # of CELL
+    axons: NDArray[Any]  # of AXON
+    occupant: NDArray[np.int32]  # [place]: a cell, or EMPTY
+    fields: NDArray[np.float32]  # [2, field, place]: activator less repressor; field 0 stays empty
+    field_of: NDArray[np.uint32]  # [protein]: 0 until it is secreted
+    inside: NDArray[np.float32]  # [protein, cell]: what each cell made in the last step
+    present: NDArray[np.bool_]  # [protein]: whether any cell has ever made it
+    levels: Rows  # [protein, row of cells]
+    regulated: NDArray[np.int32]  # [protein]: the step that its levels are of
+    spent: NDArray[np.uint64]  # [gene, row of cells]: lane bits; a gene divides or sprouts once
+
+
+def make_embryo(torus: Torus, genes: int, cells: int, axons: int) -> Embryo:
+    """Allocate room for chromosomes of up to ``genes`` genes."""
+    places, cell_rows = len(torus.neighbours), -(-cells // WIDTH)
+    return Embryo(
+        counts=np.zeros(3, np.int64),
+        cells=np.zeros(cells, CELL),
+        axons=np.zeros(axons, AXON),
+        occupant=np.full(places, EMPTY, np.int32),
+        fields=np.zeros((2, min(genes, MAX_PROTEINS) + 1, places), np.float32),
+        field_of=np.zeros(MAX_PROTEINS, np.uint32),
+        inside=np.zeros((MAX_PROTEINS, cells), np.float32),
+        present=np.zeros(MAX_PROTEINS, np.bool_),
+        levels=allocate(MAX_PROTEINS, cell_rows),
+        regulated=np.full(MAX_PROTEINS, -1, np.int32),
+        spent=np.zeros((genes, cell_rows), np.uint64),
+    )
