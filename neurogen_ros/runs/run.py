@@ -17,7 +17,8 @@ from neurogen_ros.formats.documents import json_text
 from neurogen_ros.formats.episodes import Position
 from neurogen_ros.formats.run_files import CHAMPION_FILE, CHECKPOINT_FILE, SUMMARY_FILE
 from neurogen_ros.formats.shipped import shipped
-from neurogen_ros.network.batch import Batch, neuron_count
+from neurogen_ros.network.batch import Batch
+from neurogen_ros.network.paths import working_size
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.runs.evaluator import Route
 from neurogen_ros.runs.evolution import Evolution
@@ -196,7 +197,7 @@ def _summary(
 ) -> dict[str, Any]:
     best, counters, settings = evolution.champion, evolution.counters, champion.settings
     assert best
-    pruned = Batch.of(champion.network).pruned()
+    links, hidden = working_size(champion.network)
     summary = {
         "fitness": best.fitness,
         "solved": best.solved,
@@ -206,8 +207,8 @@ def _summary(
         "restarts": counters.attempt,
         "champion_generation": best.generation,
         "seconds": seconds,
-        "links": len(pruned.links),
-        "hidden": neuron_count(pruned.frame, pruned.links) - pruned.frame.terminals,
+        "links": links,
+        "hidden": hidden,
         "held_out": evolution.problem.evaluator.held_out(Batch.of(champion.network)) | source,
     }
     if settings.held_out.population:
