@@ -6,7 +6,7 @@ friction, and two Runge-Kutta steps for each action.
 
 import math
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -74,6 +74,11 @@ class CartOptions(Options):
 
     spread: Share = option(
         0.9, "Range of random starts, as a share of 2.4 m, 1.5 m/s, 36° and 86°/s.", RANDOM_STARTS
+    )
+    draw: Literal["even", "edges"] = option(
+        "even",
+        "Random starts are even over that range, or thicker at its ends (the arcsine law).",
+        RANDOM_STARTS,
     )
 
 
@@ -230,7 +235,7 @@ class CartPole(Plant):
 
     def __init__(self, scene: Scene, options: CartOptions) -> None:
         self.period = options.period if isinstance(options, OnePoleOptions) else TWO_POLE_PERIOD
-        self._spread, self._names = options.spread, STATE[: 2 * len(self.JOINTS)]
+        self._options, self._names = options, STATE[: 2 * len(self.JOINTS)]
         self.ports = Ports(self.NAME, self.JOINTS, (_MOTOR,))
         self.view = tuple(map(Shown, (_MOTOR.name, *self._names)))
 
@@ -246,7 +251,10 @@ class CartPole(Plant):
         """Take the fixed ones in turn, or draw within ``cartpole.spread``."""
         if fixed:
             return self.starts_at(self.FIXED_STARTS, count)
-        shares = np.random.default_rng(seed).uniform(-self._spread, self._spread, (count, 4))
+        spread = self._options.spread
+        shares = np.random.default_rng(seed).uniform(-spread, spread, (count, 4))
+        if self._options.draw == "edges" and spread:
+            shares = spread * np.sin(shares / spread * (np.pi / 2))
         return self.starts_at(shares * self.RANGES, count)
 
     def starts_at(self, tilts: ArrayLike, count: int) -> Starts:
