@@ -2,7 +2,7 @@
 
 import base64
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -86,6 +86,11 @@ class Encoding(Part, ABC):
     most_weights: int
     gene: np.dtype[Any]
 
+    @classmethod
+    def defaults(cls, keys: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Return the values that suit it, under some dotted keys, in place of the schema's."""
+        return {}
+
     def unpack(self, text: str) -> Genome:
         """Return the genome that ``packed`` was given. This raises what ``parse`` does."""
         return self.parse(unpacked(text, self.gene.base).reshape(-1, *self.gene.shape))
@@ -97,6 +102,10 @@ class Encoding(Part, ABC):
             ValueError: if they cannot be carried over.
         """
         return [self.parse(genome) for genome in genomes]
+
+    def weight_names(self, genome: Genome) -> list[Hashable]:
+        """Return a name for each of ``weights``, by which it is known in a relative's genome."""
+        return list(range(len(self.weights(genome))))
 
     @abstractmethod
     def random(self, count: int, rng: np.random.Generator) -> list[Genome]:

@@ -20,6 +20,7 @@ class Breeding(NamedTuple):
     Attributes:
         fresh_trials: Whether a fitness holds for one generation alone.
         ancestors: The genomes to begin from, the best first; with none, random ones are drawn.
+        round: Keeps apart the random numbers of a search that is made again within one attempt.
     """
 
     encoding: Encoding
@@ -28,6 +29,7 @@ class Breeding(NamedTuple):
     fresh_trials: bool = True
     attempt: int = 0
     ancestors: Sequence[Genome] = ()
+    round: int = 0
 
 
 class Search(Part, ABC):
@@ -107,7 +109,7 @@ class Search(Part, ABC):
 
     def _rng(self) -> np.random.Generator:
         seed = self.breeding.seed, _SEARCH_STREAM, self.breeding.attempt, self.generation
-        return np.random.default_rng(seed)
+        return np.random.default_rng((*seed, self.breeding.round) if self.breeding.round else seed)
 
     def _first_generation(self, rng: np.random.Generator) -> list[Genome]:
         """Return random genomes; or the ancestors, with mutants of them to fill the population."""
