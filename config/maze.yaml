@@ -4,15 +4,16 @@ task: maze
 world: maze
 robot: [khepera1, khepera2]
 generations: 3000
-population: 100
+population: 32
 target: 15  # laps
-restart_after: 60
+restart_after: 20
 trials: 16
 steps: 400
-activation: clip_signed
+activation: tanh
 khepera: {bumpers: false, margin: 0.004}
 maze: {contact_cost: 0.2, clean_trials: 100}
-growth: {weights: evolved, genes: 24, paired: 0.6, max_cells: 20, daughters: stay_beside}
-steady_state: {renewal: 0.8, tournament: 3}
+growth: {genes: 28, new_cells: 0, feedback: 0}
+tuned: {population: 12}
+cmaes: {sigma: 0.8}
 validation: {trials: 32, steps: 10000, contenders: 2}
 held_out: {trials: 20, steps: 10000}

@@ -10,4 +10,5 @@ fresh_trials: false
 activation: clip_signed
 bias: false
 cartpole: {threshold: 0.1}
+growth: {weights: table}
 validation: {every: 10, contenders: 1}

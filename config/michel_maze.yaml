@@ -10,6 +10,7 @@ fresh_trials: false
 readings: raw
 varied: false
 khepera: {stop_on_contact: true}
+growth: {weights: table}
 maze: {fitness: distance}
 validation: {trials: 16}
 held_out: {trials: 20, steps: 10000, starts: random}

@@ -32,7 +32,7 @@ def migrated_experiment(layer: Layer, *, champion: bool = False) -> Layer:
     whole = {key.partition(".")[0] for key in layer.data} >= _SECTIONS
     if layer.format > 1 or not (whole or champion):
         return layer
-    data = {"readings": "raw", "varied": False, **layer.data}
+    data = {"readings": "raw", "varied": False, "growth.weights": "table", **layer.data}
     if data.get("robot"):
         robot = Document(dict(data["robot"]), layer.source).validate(Profile, "robot")
         if [on_the_rim(own.bearing) for own in robot.sensors] != [*map(on_the_rim, _BEARINGS)]:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from neurogen_ros.encodings import ENCODINGS
 from neurogen_ros.errors import NeurogenError, Remark
 from neurogen_ros.formats.documents import Document
 from neurogen_ros.formats.run_files import SETTINGS_FILE
@@ -115,8 +116,19 @@ def _merged(layers: Sequence[Layer], without: Collection[str] = ()) -> Document:
     choice = Settings.model_construct(**{k: flat[k] for k in ("task", "task_file") if k in flat})
     defaults = dotted_layer(Document(dict(parts.plant_type(choice).DEFAULTS)), Path()).data
     flat |= {key: value for key, value in defaults.items() if not flat.get(key)}
+    flat |= _encodings_defaults(layers, flat)
     kept = {key: value for key, value in flat.items() if _whole(key) not in without}
     return Document(kept, "" if layers[-1].data else layers[0].source, places)
+
+
+def _encodings_defaults(layers: Sequence[Layer], flat: dict[str, Any]) -> dict[str, Any]:
+    """Return those that no layer overrides. A search that was named for another encoding yields."""
+    encoding = searched = Settings.model_fields["encoding"].default
+    for layer in layers:
+        encoding = layer.data.get("encoding", encoding)
+        searched = encoding if "search" in layer.data else searched
+    given = flat.keys() - ({"search"} if searched != encoding else set())
+    return {k: v for k, v in ENCODINGS[encoding].defaults(flat).items() if k not in given}
 
 
 def _placing(layers: Sequence[Layer]) -> Layer:

@@ -3,20 +3,27 @@
 Each axon climbs the field of one protein until it is level, and connects to a cell there.
 """
 
+import math
+
 import numpy as np
 
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.encodings.neurogenesis.chromosome import (
     DATA,
     FUNCTION,
+    GRADE,
     NEGATIVE,
     WEIGHT,
     WEIGHT_SCALE,
     Genes,
 )
-from neurogen_ros.encodings.neurogenesis.embryo import AXONS, Embryo, Plan
+from neurogen_ros.encodings.neurogenesis.embryo import AXONS, EMPTY, Embryo, Plan
 from neurogen_ros.encodings.neurogenesis.space import uphill
 from neurogen_ros.network.batch import Links
+
+FULL_LEVEL = (
+    0.125  # of a protein, from which it gives the whole weight: as two hexagons from a source
+)
 
 
 @inlined
@@ -47,12 +54,32 @@ def connect(plan: Plan, embryo: Embryo, genes: Genes, links: Links) -> int:
         ahead = advance_axon(plan, embryo, genes, axon.gene, place)
         while ahead != place:
             place, ahead = ahead, advance_axon(plan, embryo, genes, axon.gene, ahead)
-        if embryo.occupant[place] >= plan.inputs:  # the plant overwrites whatever reaches an input
+        # The plant overwrites whatever reaches an input.
+        axon.target = embryo.occupant[place] if embryo.occupant[place] >= plan.inputs else EMPTY
+        if axon.target != EMPTY:
             links[made] = plan.synapses[genes[axon.gene, DATA] % len(plan.synapses)]
-            links[made].source, links[made].target = axon.cell, embryo.occupant[place]
-            if plan.max_weight:
-                # The cube gives fine steps among small weights and still reaches large ones.
-                share = genes[axon.gene, WEIGHT] / WEIGHT_SCALE
+            links[made].source, links[made].target = axon.cell, axon.target
+            # Both curves give fine steps among small weights, and still reach large ones.
+            share = genes[axon.gene, WEIGHT] / WEIGHT_SCALE
+            if plan.graded:
+                weight = math.sinh(share * math.asinh(plan.max_weight))
+                links[made].weight = weight * _grade(
+                    plan, embryo, genes[axon.gene, GRADE], axon.cell
+                )
+            elif plan.max_weight:
                 links[made].weight = plan.max_weight * share * share * share
             made += 1
     return made
+
+
+@inlined
+def _grade(plan: Plan, embryo: Embryo, protein: int, cell: int) -> float:
+    """Return the share of its gene's weight that a cell's axon gets, from one protein's level.
+
+    A field falls about tenfold in two hexagons. Its cube root still spans a few sensors.
+    """
+    own = embryo.cells[cell]
+    field = embryo.fields[plan.steps % 2, embryo.field_of[protein]]
+    level = (own.type == protein) + embryo.inside[protein, cell] + field[own.place]
+    size = plan.sizes[cell] if cell < len(plan.sizes) else 1.0
+    return size * math.copysign(math.pow(min(abs(level) / FULL_LEVEL, 1.0), 1 / 3), level)

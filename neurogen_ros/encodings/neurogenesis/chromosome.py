@@ -1,10 +1,12 @@
 """Chromosomes of any length, and their variation (Michel, sections 5.2 and 6).
 
-A chromosome is [gene, (ID, FUNCTION, DATA, WEIGHT)]. The paper's genes have the first three
-fields; WEIGHT counts only under ``growth.weights: evolved``.
+A chromosome is [gene, field]. The paper's genes have an ID, a FUNCTION and DATA. WEIGHT counts
+unless weights come from the paper's table, and only graded weights have the fifth field, GRADE.
 """
 
 import itertools
+import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,19 +16,18 @@ from neurogen_ros.encodings.base import Genome, Genomes
 from neurogen_ros.encodings.neurogenesis.options import MAX_GENES, GrowthOptions
 from neurogen_ros.network.batch import bounds_of
 
-ID, FUNCTION, DATA, WEIGHT = range(4)
+ID, FUNCTION, DATA, WEIGHT, GRADE = range(5)
+PROTEIN_FIELDS = ID, DATA, GRADE
 
 # Table 1. The low two bits are the action; the third makes it repress or repel.
 FUNCTIONS = ("INT_A", "EXT_A", "CELL_A", "LINK_A", "INT_R", "EXT_R", "CELL_R", "LINK_R")
 INTERNAL, EXTERNAL, DIVIDE, SPROUT = range(4)
 NEGATIVE = 4
 
+SYNAPSE_TYPES = 8  # an axon's id picks among them
 FEWEST_PROTEINS = 8
 MAX_PROTEINS = MAX_GENES // 2
 WEIGHT_SCALE = 10_000  # WEIGHT runs from minus this to this
-
-_ATTRACTANTS = 4  # proteins that paired genes choose among
-_SECRETING = 0.4  # of those genes; the others sprout
 
 type Genes = NDArray[np.int32]
 
@@ -36,31 +37,27 @@ def protein_count(genes: Any, cell_types: int) -> Any:
     return np.maximum(genes // 2, max(FEWEST_PROTEINS, cell_types))
 
 
+def field_count(options: GrowthOptions) -> int:
+    """Return how many fields a gene has."""
+    return GRADE + 1 if options.weights == "graded" else GRADE
+
+
+def weight_share(weight: float, options: GrowthOptions) -> float:
+    """Return the share of WEIGHT_SCALE that stands for a positive weight."""
+    if options.weights == "graded":
+        return min(1, math.asinh(weight) / math.asinh(options.max_weight))
+    return math.pow(min(1, weight / options.max_weight), 1 / 3)
+
+
 def genes_from(shares: NDArray[np.float64], proteins: Any, options: GrowthOptions) -> Genes:
     """Turn [gene, field] numbers in [0, 1) into genes with ids below ``proteins``."""
     genes = np.empty(shares.shape, np.int32)
     genes[:, ID], genes[:, DATA] = shares[:, ID] * proteins, shares[:, DATA] * proteins
     genes[:, FUNCTION] = shares[:, FUNCTION] * len(FUNCTIONS)
-    reach = min(1, options.initial_weight / options.max_weight) ** (1 / 3)
+    genes[:, GRADE:] = shares[:, GRADE:] * np.reshape(proteins, (-1, 1))
+    reach = weight_share(options.initial_weight, options)
     genes[:, WEIGHT] = (2 * shares[:, WEIGHT] - 1) * reach * WEIGHT_SCALE
     return genes
-
-
-def pair_up(
-    chromosomes: Genes, share: float, types: tuple[list[int], list[int]], rng: np.random.Generator
-) -> None:
-    """Redraw a share of each of [chromosome, gene, field] so that they are likely to make links.
-
-    A link takes one gene by which a cell secretes a protein, and another by which an axon seeks
-    it. Random genes seldom meet so. ``types`` are those of the input and of the output cells.
-    """
-    inputs, outputs = types
-    genes = chromosomes[:, : round(share * chromosomes.shape[1])]
-    shape = genes.shape[:2]
-    secretes = rng.random(shape) < _SECRETING
-    genes[..., ID] = np.where(secretes, rng.choice(outputs, shape), rng.choice(inputs, shape))
-    genes[..., FUNCTION] = np.where(secretes, EXTERNAL, SPROUT)
-    genes[..., DATA] = max(*inputs, *outputs) + 1 + rng.integers(_ATTRACTANTS, size=shape)
 
 
 def sprouting(genes: Genes) -> NDArray[np.intp]:
@@ -98,11 +95,11 @@ def mutated(
     genes = np.repeat(genes, copies, axis=0)
     redrawn = rng.random(genes.shape) < options.mutation
     redrawn[np.cumsum(copies)[added] - 1] = True
-    touched = np.flatnonzero(redrawn.view(np.uint32))
+    touched = np.unique(np.flatnonzero(redrawn) // genes.shape[1])
     proteins = np.repeat(protein_count(lengths, cell_types), lengths)[touched]
-    fresh = genes_from(rng.random((len(touched), 4)), proteins, options)
+    fresh = genes_from(rng.random((len(touched), genes.shape[1])), proteins, options)
     genes[touched] = np.where(redrawn[touched], fresh, genes[touched])
-    if options.weights == "evolved":
+    if options.weights != "table":
         _nudge(genes[:, WEIGHT], lengths, options.nudging, rng)
     bounds = bounds_of(lengths).tolist()
     return [genes[first:end].copy() for first, end in itertools.pairwise(bounds)]
@@ -116,14 +113,37 @@ def _nudge(weights: Genes, lengths: Any, chance: float, rng: np.random.Generator
     weights[nudged] = np.clip(weights[nudged] + steps, -WEIGHT_SCALE, WEIGHT_SCALE)
 
 
-def parse(stored: ArrayLike) -> Genes:
+def parse(stored: ArrayLike, fields: int) -> Genes:
     """Return a stored chromosome, once every field is known to be in range."""
     genes = np.array(stored, float)
-    low = (0, 0, 0, -WEIGHT_SCALE)
-    high = (MAX_PROTEINS - 1, len(FUNCTIONS) - 1, MAX_PROTEINS - 1, WEIGHT_SCALE)
-    shaped = genes.shape[1:] == (4,) and 0 < len(genes) <= MAX_GENES
+    low = (0, 0, 0, -WEIGHT_SCALE, 0)[:fields]
+    last = MAX_PROTEINS - 1
+    high = (last, len(FUNCTIONS) - 1, last, WEIGHT_SCALE, last)[:fields]
+    shaped = genes.shape[1:] == (fields,) and 0 < len(genes) <= MAX_GENES
     if not (shaped and ((low <= genes) & (genes <= high) & (genes % 1 == 0)).all()):
         raise ValueError(
             f"a chromosome is 1 to {MAX_GENES} genes of whole numbers, from {low} to {high}"
         )
     return genes.astype(np.int32)
+
+
+def carried(genes: Genes, types: Sequence[str], new_types: Sequence[str], fields: int) -> Genes:
+    """Renumber the proteins so that, among other first cells, each gene means what it did.
+
+    Cell types are the lowest ids, so a robot with another kind of sensor numbers them otherwise.
+    """
+    genes = np.column_stack([genes, genes[:, ID]])[:, :fields]  # a cell's own type grades nothing
+    columns = [field for field in PROTEIN_FIELDS if field < fields]
+    used = set(genes[:, columns].ravel().tolist())
+    taken, ids = used | set(range(len(new_types))), np.arange(MAX_PROTEINS, dtype=np.int32)
+    for protein in sorted(used):
+        if protein < len(types) and types[protein] in new_types:
+            ids[protein] = new_types.index(types[protein])
+        elif protein < len(new_types):
+            alike = range(protein, MAX_PROTEINS, SYNAPSE_TYPES)
+            if not (free := [other for other in alike if other not in taken]):
+                raise ValueError("it uses too many proteins to make room for these cells")
+            ids[protein] = free[0]
+            taken.add(free[0])
+    genes[:, columns] = ids[genes[:, columns]]
+    return np.ascontiguousarray(genes)

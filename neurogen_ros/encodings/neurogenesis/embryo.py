@@ -11,7 +11,7 @@ from neurogen_ros.encodings.neurogenesis.space import Torus
 from neurogen_ros.network.batch import Links
 
 CELL = np.dtype([("place", "u4"), ("type", "u4"), ("sign", "i4")])
-AXON = np.dtype([("cell", "u4"), ("gene", "u4")])
+AXON = np.dtype([("cell", "u4"), ("gene", "u4"), ("target", "i4")])  # the last may be EMPTY
 CELLS, AXONS, FIELDS = range(3)
 EMPTY = -1
 
@@ -24,9 +24,13 @@ class Plan(NamedTuple):
     inputs: int
     steps: int
     diffusion: float
+    divides: bool
+    migrates: bool
     daughters_stay: bool
     synapses: Links  # [axon id mod 8]: rule and weight
     max_weight: float  # of evolved weights; 0 to take the table's
+    graded: bool
+    sizes: NDArray[np.float64]  # [first cell]: a factor on its graded weights
 
 
 class Embryo(NamedTuple):

@@ -1,6 +1,8 @@
 """Neurogenesis as an encoding."""
 
-from collections.abc import Set
+import math
+from collections.abc import Hashable, Mapping, Set
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -8,16 +10,22 @@ from numpy.typing import ArrayLike, NDArray
 from neurogen_ros.encodings.base import INNER_LINKS, Encoding, Genome, Genomes, NetworkOptions
 from neurogen_ros.encodings.neurogenesis import chromosome, growth, layouts
 from neurogen_ros.encodings.neurogenesis.axons import next_place
-from neurogen_ros.encodings.neurogenesis.embryo import AXONS, CELL, Embryo, Plan, make_embryo
+from neurogen_ros.encodings.neurogenesis.embryo import AXONS, CELL, EMPTY, Embryo, Plan, make_embryo
+from neurogen_ros.encodings.neurogenesis.motifs import Motifs
 from neurogen_ros.encodings.neurogenesis.options import (
     BODY_LAYOUT,
+    DIVISION,
     EVOLVED_WEIGHTS,
+    GRADED_DEFAULTS,
+    GRADED_WEIGHTS,
+    MOTIFS,
     PLASTIC_SYNAPSES,
     GrowthOptions,
 )
 from neurogen_ros.encodings.neurogenesis.space import make_torus
 from neurogen_ros.network.batch import ANTI_HEBBIAN, FIXED, HEBBIAN, LINK, Batch, Frame, bounds_of
 from neurogen_ros.network.network import PLASTIC_LINKS, Learning
+from neurogen_ros.network.paths import on_a_path
 from neurogen_ros.network.ports import Ports
 from neurogen_ros.options import Need
 
@@ -26,6 +34,8 @@ from neurogen_ros.options import Need
 SIGNED_SYNAPSES = [(FIXED, weight) for weight in (1.0, -1.0, 0.1, -0.1, 10.0, -10.0, 0.8, -0.8)]
 PAIRED_SYNAPSES = [(FIXED, weight) for weight in (0.5, -0.5, 1.0, -1.0, 5.0, -5.0)]
 PAIRED_SYNAPSES += [(HEBBIAN, 0.5), (ANTI_HEBBIAN, -0.5)]
+
+_TUNING_STEP = 0.25  # what 1 is in a vector of graded weights: 0.25 of a small one, 28% of a large
 
 
 class Grown(Encoding):
@@ -40,7 +50,10 @@ class Grown(Encoding):
     WORTH_A_THREAD = 16
     OFTEN_ALIKE = True
 
-    gene = np.dtype((np.int32, 4))
+    @classmethod
+    def defaults(cls, keys: Mapping[str, Any]) -> Mapping[str, Any]:
+        """Graded weights have a search and settings of their own."""
+        return GRADED_DEFAULTS if keys.get("growth.weights", "graded") == "graded" else {}
 
     def __init__(
         self, ports: Ports, network: NetworkOptions, learning: Learning, options: GrowthOptions
@@ -48,13 +61,18 @@ class Grown(Encoding):
         self._ports, self._options = ports, options
         inputs, outputs = network.inputs(ports), sum(ports.paired, ()) or ports.signed
         self.frame = Frame(inputs, outputs, network.activation, network.sweeps or 1, learning)
-        evolved = options.weights == "evolved"
-        self.dimension, self.most_weights = 4 * options.genes, options.max_genes if evolved else 0
+        evolved, graded = options.weights != "table", options.weights == "graded"
+        self._fields = chromosome.field_count(options)
+        self.gene = np.dtype((np.int32, self._fields))
+        self.dimension = self._fields * options.genes
+        self.most_weights = options.max_genes if evolved else 0
+        self._span = math.asinh(options.max_weight) / _TUNING_STEP if graded else 1.0
 
         torus = make_torus(options.width, options.height)
-        self._on_body = options.layout == "body" and layouts.has_body(ports)
+        self._on_body = options.layout in ("body", "rings") and layouts.has_body(ports)
         if self._on_body:
-            spots = layouts.body_spots(self.frame, ports, options.bearings)
+            rings = options.layout == "rings"
+            spots = layouts.body_spots(self.frame, ports, options.bearings, rings=rings)
         else:
             spots = layouts.row_spots(self.frame, torus, far=options.layout == "far_rows")
         self.type_names, types = layouts.cell_types(self.frame, ports)
@@ -68,10 +86,19 @@ class Grown(Encoding):
             inputs=len(inputs),
             steps=options.steps,
             diffusion=options.diffusion,
+            divides=options.division,
+            migrates=options.migration,
             daughters_stay=options.daughters == "stay_beside",
             synapses=np.array(synapses, LINK),
             max_weight=options.max_weight if evolved else 0.0,
+            graded=graded,
+            sizes=layouts.cell_sizes(self.frame, ports),
         )
+        self._motifs = None
+        if graded and options.motifs:
+            kinds = types[: len(inputs)], types[len(inputs) :]
+            self._motifs = Motifs(self.type_names, *kinds, options)
+        self._tuned: tuple[Any, NDArray[np.intp]] = None, np.empty(0, np.intp)  # the last asked of
         self._embryos: dict[int, Embryo] = {}
 
     def provides(self) -> Set[Need]:
@@ -79,6 +106,9 @@ class Grown(Encoding):
         holds = {
             INNER_LINKS: True,
             EVOLVED_WEIGHTS: self.most_weights,
+            GRADED_WEIGHTS: self.plan.graded,
+            MOTIFS: self._motifs,
+            DIVISION: self._options.division,
             PLASTIC_SYNAPSES: self._ports.paired,
             PLASTIC_LINKS: self._ports.paired and self._options.plastic,
             BODY_LAYOUT: self._on_body,
@@ -87,18 +117,21 @@ class Grown(Encoding):
 
     def random(self, count: int, rng: np.random.Generator) -> list[Genome]:
         """Draw chromosomes of ``growth.genes`` genes."""
-        genomes = self._from_shares(rng.random((count, self.dimension)))
-        if self._options.paired:
-            types, inputs = self.plan.first_cells["type"].tolist(), self.plan.inputs
-            kinds = sorted(set(types[:inputs])), types[inputs:]
-            chromosome.pair_up(genomes, self._options.paired, kinds, rng)
-        return list(genomes)
+        if self._motifs:
+            return [self._motifs.random(rng) for _ in range(count)]
+        return list(self._from_shares(rng.random((count, self.dimension))))
 
     def vary(self, parents: Genomes, mates: Genomes, rng: np.random.Generator) -> list[Genome]:
-        """Cross, then mutate."""
+        """Cross, mutate, and add motifs."""
+        options = self._options
         if len(mates):
-            parents = chromosome.crossed(parents, mates, self._options.crossover, rng)
-        return chromosome.mutated(parents, self._options, len(self.type_names), rng)
+            parents = chromosome.crossed(parents, mates, options.crossover, rng)
+        children = chromosome.mutated(parents, options, len(self.type_names), rng)
+        if self._motifs:
+            for index, count in enumerate(rng.poisson(options.motifs, len(children)).tolist()):
+                if count and len(children[index]) < options.max_genes:
+                    children[index] = self._motifs.extended(children[index], count, rng)
+        return children
 
     def from_vectors(self, vectors: NDArray[np.float64]) -> Genomes:
         """Spread each field's range over -2 to 2, which wraps round."""
@@ -106,14 +139,20 @@ class Grown(Encoding):
         return list(self._from_shares(shares))
 
     def weights(self, genome: Genome) -> NDArray[np.float64]:
-        """Return the weight fields, from -1 to 1, of the genes that sprout axons."""
-        return genome[chromosome.sprouting(genome), chromosome.WEIGHT] / chromosome.WEIGHT_SCALE
+        """Return the weight fields of the genes whose axons can matter."""
+        fields = genome[self._tunable(genome), chromosome.WEIGHT]
+        return fields / chromosome.WEIGHT_SCALE * self._span
+
+    def weight_names(self, genome: Genome) -> list[Hashable]:
+        """Name each by the other fields of its gene."""
+        others = np.delete(genome[self._tunable(genome)], chromosome.WEIGHT, axis=1)
+        return list(map(tuple, others.tolist()))
 
     def with_weights(self, genome: Genome, vectors: NDArray[np.float64]) -> Genomes:
         """Change those fields alone, so that every copy grows the same shape."""
         copies = np.tile(genome, (len(vectors), 1, 1))
-        fields = np.rint(np.clip(vectors, -1, 1) * chromosome.WEIGHT_SCALE)
-        copies[:, chromosome.sprouting(genome), chromosome.WEIGHT] = fields
+        fields = np.rint(np.clip(vectors / self._span, -1, 1) * chromosome.WEIGHT_SCALE)
+        copies[:, self._tunable(genome), chromosome.WEIGHT] = fields
         return list(copies)
 
     def decode(self, genomes: Genomes, worker: int = 0) -> Batch:
@@ -140,21 +179,37 @@ class Grown(Encoding):
         """Return the places that each axon passes, and whether it makes a link."""
         _, embryo = self.develop([genome], self.plan)
         paths = []
-        for cell, gene in embryo.axons[: embryo.counts[AXONS]].tolist():
+        for cell, gene, target in embryo.axons[: embryo.counts[AXONS]].tolist():
             path = [int(embryo.cells["place"][cell])]
             while True:
                 ahead = next_place(self.plan, embryo, genome, gene, path[-1])
                 if ahead == path[-1]:
                     break
                 path.append(ahead)
-            paths.append((path, bool(embryo.occupant[ahead] >= self.plan.inputs)))
+            paths.append((path, target != EMPTY))
         return paths
 
     def parse(self, stored: ArrayLike) -> Genome:
         """Check the range of every field."""
-        return chromosome.parse(stored)
+        return chromosome.parse(stored, self._fields)
+
+    def adopt(self, genomes: Genomes, source: Self) -> list[Genome]:
+        """Keep what each gene means, though the first cells may be of other types."""
+        types = source.type_names, self.type_names
+        return [chromosome.carried(genome, *types, self._fields) for genome in genomes]
+
+    def _tunable(self, genome: Genome) -> NDArray[np.intp]:
+        """Return the genes that sprout; with graded weights, only those that make working links."""
+        if not self.plan.graded:
+            return chromosome.sprouting(genome)
+        if not np.array_equal(genome, self._tuned[0]):
+            network, embryo = self.develop([genome], self.plan)
+            axons = embryo.axons[: embryo.counts[AXONS]]
+            working = axons["gene"][axons["target"] != EMPTY][on_a_path(self.frame, network.links)]
+            self._tuned = genome.copy(), np.unique(working if len(working) else [0])
+        return self._tuned[1]
 
     def _from_shares(self, shares: NDArray[np.float64]) -> chromosome.Genes:
         proteins = chromosome.protein_count(self._options.genes, len(self.type_names))
-        genes = chromosome.genes_from(shares.reshape(-1, 4), proteins, self._options)
-        return genes.reshape(len(shares), -1, 4)
+        genes = chromosome.genes_from(shares.reshape(-1, self._fields), proteins, self._options)
+        return genes.reshape(len(shares), -1, self._fields)

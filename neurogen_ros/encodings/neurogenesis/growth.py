@@ -21,6 +21,7 @@ from neurogen_ros.encodings.neurogenesis.chromosome import (
     INTERNAL,
     MAX_PROTEINS,
     NEGATIVE,
+    SPROUT,
     Genes,
 )
 from neurogen_ros.encodings.neurogenesis.embryo import AXONS, CELLS, EMPTY, FIELDS, Embryo, Plan
@@ -66,7 +67,7 @@ def _develop(plan: Plan, embryo: Embryo, genes: Genes) -> None:
         now, later = embryo.fields[step % 2], embryo.fields[1 - step % 2]
         settled = embryo.counts[CELLS]
         _regulate(embryo, genes, now, step)
-        _express(embryo, genes, now, step)
+        _express(plan, embryo, genes, now, step)
         for field in range(1, embryo.counts[FIELDS]):
             diffuse(plan.torus, plan.diffusion, now[field], later[field])
         _migrate(plan, embryo, later, settled)
@@ -116,7 +117,7 @@ def _regulate(embryo: Embryo, genes: Genes, fields: Any, step: int) -> None:
 
 
 @inlined
-def _express(embryo: Embryo, genes: Genes, fields: Any, step: int) -> None:
+def _express(plan: Plan, embryo: Embryo, genes: Genes, fields: Any, step: int) -> None:
     """Carry out the function of every gene in each cell where it is active (table 1)."""
     settled = embryo.counts[CELLS]
     for gene in range(len(genes)):
@@ -143,10 +144,10 @@ def _express(embryo: Embryo, genes: Genes, fields: Any, step: int) -> None:
                     embryo.inside[product, cell] += amount
                 elif action == EXTERNAL:
                     field[embryo.cells[cell].place] += amount
-                elif action == DIVIDE:
-                    _divide(embryo, embryo.cells[cell].place, product, sign)
-                else:
+                elif action == SPROUT:
                     _sprout(embryo, cell, gene)
+                elif plan.divides:
+                    _divide(embryo, embryo.cells[cell].place, product, sign)
 
 
 @inlined
@@ -180,7 +181,7 @@ def _migrate(plan: Plan, embryo: Embryo, fields: Any, settled: int) -> None:
     survivors = 0
     for index in range(embryo.counts[CELLS]):
         cell = embryo.cells[index]
-        field = embryo.field_of[cell.type]
+        field = embryo.field_of[cell.type] if plan.migrates else np.uint32(0)
         goal = uphill(plan.torus, fields[field], cell.sign, cell.place) if field else cell.place
         if embryo.occupant[goal] != EMPTY:
             goal = cell.place

@@ -10,15 +10,18 @@ from neurogen_ros.encodings.neurogenesis.space import ROW_SPACING, Torus, centre
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import Frame
 from neurogen_ros.network.ports import BUMPER, DISTANCES, FLOOR, LIGHT, MEMORY, Ports
+from neurogen_ros.network.wiring import BIAS
 
 Spot = tuple[int, int]  # rows north and columns east of the middle
 
 # A body is seen from above, with its front to the north. Distances are in hexagons.
 _RIM = 6
 _INSIDE = {LIGHT: 5, BUMPER: 4, FLOOR: 1}  # by kind, for sensors that are not on the rim
-_INNER_CELLS = {"bias": (0, 0), "clock0": (0, 2), "clock1": (180, 2)}  # bearing and distance
+_INNER_CELLS = {BIAS: (0, 0), "clock0": (0, 2), "clock1": (180, 2)}  # bearing and distance
 _FORWARD, _BACKWARD, _FURTHER_BACK = 3, 4, 35  # the last is in degrees
 _ROW_GAP = 4
+_INNER_RING, _EITHER_SIDE = 4, 45  # the last is in degrees, from a wheel
+_WIDEST_ARC = 30  # degrees that one distance sensor can stand for
 _SHARED_TYPES = dict.fromkeys(DISTANCES, "distance") | {LIGHT: LIGHT, FLOOR: FLOOR}
 
 
@@ -34,13 +37,38 @@ def cell_types(frame: Frame, ports: Ports) -> tuple[list[str], list[int]]:
     return names, [names.index(label) for label in labels]
 
 
+def cell_sizes(frame: Frame, ports: Ports) -> NDArray[np.float64]:
+    """Return 1 for each input and output, or less for a distance sensor that has close neighbours.
+
+    Crowded sensors thus share their weight, and a gene pulls as hard on a ring of 48 as of 16.
+    """
+    sizes = np.ones(frame.terminals)
+    sensors = {cell: ports.inputs.get(name) for cell, name in enumerate(frame.inputs)}
+    ring = sorted(
+        (own.bearing % 360, cell)
+        for cell, own in sensors.items()
+        if own and own.kind in DISTANCES and own.bearing is not None
+    )
+    if ring:
+        bearings, cells = zip(*ring, strict=True)
+        gaps = np.minimum(np.diff(bearings, append=bearings[0] + 360), _WIDEST_ARC)
+        sizes[list(cells)] = (gaps + np.roll(gaps, 1)) / 2 / _WIDEST_ARC
+    return sizes
+
+
 def has_body(ports: Ports) -> bool:
     """Return whether the motors have places on a body, as a cart-pole's do not."""
     return bool(ports.paired) and all(motor.bearing is not None for motor in ports.motors)
 
 
-def body_spots(frame: Frame, ports: Ports, bearings: Sequence[float] | None) -> list[Spot]:
-    """Put each cell at its channel's bearing, or a distance sensor's at one of ``bearings``."""
+def body_spots(
+    frame: Frame, ports: Ports, bearings: Sequence[float] | None, *, rings: bool
+) -> list[Spot]:
+    """Put each cell at its channel's bearing, or a distance sensor's at one of ``bearings``.
+
+    With ``rings`` the bias and the motors are spread round a ring inside the sensors, so that what
+    each secretes marks out another part of the rim.
+    """
     polar: dict[str, tuple[float, float]] = dict(_INNER_CELLS)
     for sensor in ports.sensors:
         on_body = sensor.bearing is not None
@@ -56,8 +84,13 @@ def body_spots(frame: Frame, ports: Ports, bearings: Sequence[float] | None) -> 
     polar |= {name: polar[sensor.name] for name, sensor in ports.inputs.items()}
     for motor, (forward, backward) in zip(ports.motors, ports.paired, strict=True):
         bearing = motor.bearing or 0
-        polar[forward] = bearing, _FORWARD
-        polar[backward] = bearing + math.copysign(_FURTHER_BACK, bearing), _BACKWARD
+        if rings:
+            polar[forward] = bearing - math.copysign(_EITHER_SIDE, bearing), _INNER_RING
+            polar[backward] = bearing + math.copysign(_EITHER_SIDE, bearing), _INNER_RING
+            polar[BIAS] = 0, _INNER_RING
+        else:
+            polar[forward] = bearing, _FORWARD
+            polar[backward] = bearing + math.copysign(_FURTHER_BACK, bearing), _BACKWARD
     return [_on_the_body(*polar[name]) for name in frame.inputs + frame.outputs]
 
 

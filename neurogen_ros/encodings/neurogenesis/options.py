@@ -21,10 +21,36 @@ from neurogen_ros.options import (
 
 MAX_GENES = 1000
 
-EVOLVED_WEIGHTS = Need("weights come from a table; add growth.weights:=evolved")
+EVOLVED_WEIGHTS = Need("weights come from a table; add growth.weights:=graded")
+GRADED_WEIGHTS = Need("motifs need growth.weights:=graded")
+MOTIFS = Need("growth.motifs is 0")
+DIVISION = Need("growth.division is false")
 PLASTIC_SYNAPSES = Need("this plant's synapses are all fixed")
 BODY_LAYOUT = Need("the first cells are not laid out on a robot's body")
 
+# What suits graded weights, in place of the defaults that follow the paper.
+GRADED_DEFAULTS = {
+    "search": "tuned",
+    "restart_after": 150,
+    "growth.layout": "rings",
+    "growth.daughters": "stay_beside",
+    "growth.max_cells": 96,
+    "growth.max_axons": 2048,
+    "growth.max_weight": 100.0,
+    "growth.initial_weight": 0.5,
+    "growth.plastic": False,
+    "growth.genes": 24,
+    "growth.max_genes": 80,
+    "growth.mutation": 0.002,
+    "growth.addition": 0.002,
+    "growth.crossover": 0.0,
+    "steady_state.renewal": 0.8,
+    "steady_state.tournament": 3,
+    "tuned.shaping": 4,
+    "tuned.tuning": 50,
+    "tuned.population": 16,
+    "tuned.rounds": 1000,
+}
 
 _Bearing = Annotated[float, Field(ge=-180, le=180)]
 
@@ -42,11 +68,13 @@ class GrowthOptions(Options):
     width: int = option(38, "Hexagons across the torus.", ge=16, le=256)
     height: int = option(28, "Rows of hexagons (even).", ge=16, le=256, multiple_of=2)
     steps: int = option(20, "Steps of growth.", ge=1, le=200)
-    diffusion: float = option(0.3, "The diffusion coefficient K.", gt=0, le=0.5)
+    diffusion: float = option(0.3, "The diffusion coefficient K.", ge=0, le=0.5)
+    division: bool = option(True, "Let cells divide.")
+    migration: bool = option(True, "Let cells move along the field of their type.")
     max_cells: int = option(48, "Cells at which division stops.", ge=1, le=MAX_NEURONS)
     max_axons: int = option(256, "Axons at which sprouting stops.", ge=1, le=MAX_LINKS)
-    layout: Literal["body", "rows", "far_rows"] = option(
-        "body", "Where the input and output cells start (the paper's 1, 2 and 3)."
+    layout: Literal["body", "rows", "far_rows", "rings"] = option(
+        "body", "Where the input and output cells start (the paper's 1, 2 and 3, and ours)."
     )
     bearings: Annotated[list[_Bearing] | None, BeforeValidator(_from_text)] = option(
         None,
@@ -56,8 +84,10 @@ class GrowthOptions(Options):
     daughters: Literal["leave_or_die", "stay_beside"] = option(
         "leave_or_die", "The fate of a new cell that no gradient draws away."
     )
-    weights: Literal["table", "evolved"] = option(
-        "table", "A synapse's weight comes from its axon's id, or from its gene."
+    weights: Literal["graded", "table", "evolved"] = option(
+        "graded",
+        "A synapse's weight comes from its gene and a protein's level, from its axon's id as in "
+        "the paper, or from its gene alone.",
     )
     max_weight: float = option(
         10.0, "Largest evolved weight.", EVOLVED_WEIGHTS, gt=0, le=MAX_WEIGHT
@@ -74,11 +104,19 @@ class GrowthOptions(Options):
         True, "Let the Khepera's two plastic synapse types learn.", PLASTIC_SYNAPSES
     )
     genes: int = option(16, "Genes in a random chromosome.", RANDOM_GENOMES, ge=1, le=MAX_GENES)
-    paired: Share = option(
-        0.0,
-        "Share of those genes that make a motor secrete an attractant, or an input seek one.",
-        RANDOM_GENOMES,
+    motifs: float = option(
+        0.5,
+        "Motifs added to each child, on average. With 0, random chromosomes have none either.",
+        GRADED_WEIGHTS,
         MUTATION,
+        ge=0,
+        le=10,
+    )
+    new_cells: Share = option(
+        0.15, "Share of motifs that make a cell.", GRADED_WEIGHTS, MOTIFS, DIVISION, MUTATION
+    )
+    feedback: Share = option(
+        0.15, "Share of motifs' axons that do not leave an input.", GRADED_WEIGHTS, MOTIFS, MUTATION
     )
     max_genes: int = option(256, "Genes at which addition stops.", MUTATION, ge=1, le=MAX_GENES)
     mutation: Share = option(0.03, "Chance that each field of a gene is drawn anew.", MUTATION)
