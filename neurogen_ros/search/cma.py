@@ -1,5 +1,7 @@
 """The covariance matrix adaptation evolution strategy, from the ``cmaes`` library."""
 
+import importlib
+import sys
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -13,7 +15,7 @@ from neurogen_ros.search.base import Breeding, Search
 
 MAX_DIMENSION = 1000
 MAX_UPDATE = 25_000_000  # the library's update holds population x dimension^2 numbers
-WIDENING = 2.0  # of the steps that are carried over from an earlier tuning
+WIDENING = 3.0  # of the steps that are carried over from an earlier tuning
 _NARROWEST = 1e-6  # variance of those, as a share of a new weight's
 
 # What a generation changes in the library's object, which has no way to store it but a pickle.
@@ -41,6 +43,16 @@ def check_size(population: int, dimension: int) -> None:
             f"search: {population} genomes of up to {dimension:,} numbers are past the limits of "
             f"CMA-ES: {MAX_DIMENSION:,} numbers, and genomes x numbers² of {MAX_UPDATE:,}"
         )
+
+
+def _library() -> Any:
+    """Import ``cmaes`` without the optional scipy.stats, which takes a second and is not used."""
+    is_hidden = sys.modules.setdefault("scipy.stats", None) is None  # type: ignore[arg-type]
+    try:
+        return importlib.import_module("cmaes")
+    finally:
+        if is_hidden:
+            del sys.modules["scipy.stats"]
 
 
 class Estimate(NamedTuple):
@@ -123,11 +135,9 @@ class Cmaes(Search):
 
     @cached_property
     def _strategy(self) -> Any:
-        import cmaes  # takes most of a second, which other searches should not pay
-
         self.check()
         size = self.breeding.population
-        strategy = cmaes.CMA(
+        strategy = _library().CMA(
             self._mean(), self._sigma, seed=self._seed, population_size=size, cov=self._covariance()
         )
         strategy._funhist_values[:] = 0  # it is allocated empty, and would be stored so
