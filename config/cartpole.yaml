@@ -1,13 +1,15 @@
 # A grown network that balances from starts it has never met, seeing positions alone.
-# Each attempt grows a shape and then tunes its weights; docs/experiments.md says why.
+# docs/experiments.md says why it trains as it does.
 task: balancing
-generations: 10000
+generations: 15000
 population: 32
-trials: 32
+restart_after: 1000
+trials: 64
 steps: 250
 activation: clip_signed
 bias: false
-cartpole: {effort: 0.4, spread: 0.95, draw: edges}
-growth: {genes: 12, max_weight: 200, new_cells: 0.3, feedback: 0.3}
-validation: {trials: 1024, steps: 1000, every: 50}
+cartpole: {effort: 0.15, spread: 0.95, draw: edges}
+growth: {genes: 14, max_weight: 200, feedback: 0.3, motifs: 0.7, deletion: 0.03}
+tuned: {tuning: 120}
+validation: {trials: 2048, steps: 1000, every: 40, contenders: 1}
 held_out: {trials: 6, steps: 1000, starts: fixed}

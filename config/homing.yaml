@@ -1,12 +1,15 @@
+# Floreano and Mondada's homing: keep moving for 150 steps, on a battery that lasts 50.
 task: homing
 world: charger
 robot: khepera_homing
-target: 50
-generations: 3000
+generations: 3500
 population: 32
+target: 50
+restart_after: 100
 trials: 32
 steps: 150
 activation: tanh
 khepera: {bumpers: false}
-validation: {trials: 256, contenders: 2}
+growth: {new_cells: 0.05}
+validation: {trials: 512, contenders: 1, every: 20}
 held_out: {trials: 1000, varied: true}

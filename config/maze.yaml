@@ -12,8 +12,7 @@ steps: 400
 activation: tanh
 khepera: {bumpers: false, margin: 0.004}
 maze: {contact_cost: 0.2, clean_trials: 100}
-growth: {genes: 28, new_cells: 0, feedback: 0}
-tuned: {population: 12}
-cmaes: {sigma: 0.8}
+growth: {genes: 30, new_cells: 0, feedback: 0}
+tuned: {shaping: 2, population: 12}
 validation: {trials: 32, steps: 10000, contenders: 2}
 held_out: {trials: 20, steps: 10000}

@@ -17,14 +17,14 @@ def setup(start, memory, random):
 
 
 def reward(robot, memory):
-    """Pay a half for the way to the junction, and a half for the way along the lamp's arm."""
+    """Pay 1 in all for the lamp's arm. Short of that, pay up to a half for the way there."""
     if robot.y > LAMPS_END:
         memory.left_lamp = memory.right_lamp = 0
     along = memory.side * robot.x
     memory.correct = along >= ARM
     north = min((robot.y - START) / (JUNCTION - START), 1)
     sideways = max(along / ARM, 0) if north > 0.8 else 0
-    before, memory.progress = memory.progress, 1 if memory.correct else (north + sideways) / 2
+    before, memory.progress = memory.progress, 1 if memory.correct else (north + sideways) / 4
     return memory.progress - before
 
 

@@ -20,7 +20,7 @@ _INSIDE = {LIGHT: 5, BUMPER: 4, FLOOR: 1}  # by kind, for sensors that are not o
 _INNER_CELLS = {BIAS: (0, 0), "clock0": (0, 2), "clock1": (180, 2)}  # bearing and distance
 _FORWARD, _BACKWARD, _FURTHER_BACK = 3, 4, 35  # the last is in degrees
 _ROW_GAP = 4
-_INNER_RING, _EITHER_SIDE = 4, 45  # the last is in degrees, from a wheel
+_INNER_RING, _AHEAD, _BEHIND = 4, 45, 75  # the last two are in degrees, from a wheel
 _WIDEST_ARC = 30  # degrees that one distance sensor can stand for
 _SHARED_TYPES = dict.fromkeys(DISTANCES, "distance") | {LIGHT: LIGHT, FLOOR: FLOOR}
 
@@ -67,7 +67,8 @@ def body_spots(
     """Put each cell at its channel's bearing, or a distance sensor's at one of ``bearings``.
 
     With ``rings`` the bias and the motors are spread round a ring inside the sensors, so that what
-    each secretes marks out another part of the rim.
+    each secretes marks out another part of the rim. None lies just behind a wheel, where few robots
+    have a sensor: evolution could not see what such a gene does on a body that has.
     """
     polar: dict[str, tuple[float, float]] = dict(_INNER_CELLS)
     for sensor in ports.sensors:
@@ -85,8 +86,8 @@ def body_spots(
     for motor, (forward, backward) in zip(ports.motors, ports.paired, strict=True):
         bearing = motor.bearing or 0
         if rings:
-            polar[forward] = bearing - math.copysign(_EITHER_SIDE, bearing), _INNER_RING
-            polar[backward] = bearing + math.copysign(_EITHER_SIDE, bearing), _INNER_RING
+            polar[forward] = bearing - math.copysign(_AHEAD, bearing), _INNER_RING
+            polar[backward] = bearing + math.copysign(_BEHIND, bearing), _INNER_RING
             polar[BIAS] = 0, _INNER_RING
         else:
             polar[forward] = bearing, _FORWARD

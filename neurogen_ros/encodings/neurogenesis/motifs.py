@@ -29,9 +29,7 @@ from neurogen_ros.encodings.neurogenesis.chromosome import (
 from neurogen_ros.encodings.neurogenesis.options import GrowthOptions
 from neurogen_ros.network.wiring import BIAS
 
-LATCHING = 0.5  # share of new cells that excite themselves
-FAN = 2
-_LATCH_INPUT = 7.0  # the largest weight into one: enough to flip it
+_LATCH_INPUT = 7.0  # the largest weight into a latch: enough to flip it
 _LATCH_LOOP = 0.9, 2.0  # the range of its weight onto itself; from 1 up, it holds its state
 _SHARED_ODDS = 3  # how much oftener a type with several cells is drawn than one with a single cell
 _ROOM = 16  # more proteins than one motif can need
@@ -97,12 +95,11 @@ class _Draft:
         cell, mother = self._new_protein(), self._one_of(neurons)
         self.genes.append([mother, DIVIDE, cell, 0, mother])
         self._link(cell, self._one_of(neurons), self._weight())
-        if rng.random() < LATCHING:
+        if rng.random() < options.latches:
             self._link(self._source(neurons), cell, self._weight(_LATCH_INPUT))
             self._link(cell, cell, weight_share(rng.uniform(*_LATCH_LOOP), options))
         else:
-            for _ in range(FAN):
-                self._link(self._source(neurons), cell, self._weight())
+            self._link(self._source(neurons), cell, self._weight())
 
     def _link(self, source: int, target: int, weight: float) -> None:
         """Add the genes of a link, and of its mirror image.

@@ -24,6 +24,7 @@ MAX_GENES = 1000
 EVOLVED_WEIGHTS = Need("weights come from a table; add growth.weights:=graded")
 GRADED_WEIGHTS = Need("motifs need growth.weights:=graded")
 MOTIFS = Need("growth.motifs is 0")
+NEW_CELLS = Need("no motif makes a cell")
 DIVISION = Need("growth.division is false")
 PLASTIC_SYNAPSES = Need("this plant's synapses are all fixed")
 BODY_LAYOUT = Need("the first cells are not laid out on a robot's body")
@@ -114,6 +115,14 @@ class GrowthOptions(Options):
     )
     new_cells: Share = option(
         0.15, "Share of motifs that make a cell.", GRADED_WEIGHTS, MOTIFS, DIVISION, MUTATION
+    )
+    latches: Share = option(
+        0.5,
+        "Share of those cells that excite themselves.",
+        GRADED_WEIGHTS,
+        MOTIFS,
+        NEW_CELLS,
+        MUTATION,
     )
     feedback: Share = option(
         0.15, "Share of motifs' axons that do not leave an input.", GRADED_WEIGHTS, MOTIFS, MUTATION
