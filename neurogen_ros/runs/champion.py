@@ -14,6 +14,7 @@ from neurogen_ros.network.network import PLASTIC_LINKS, Learning, Network
 from neurogen_ros.network.wiring import wire
 from neurogen_ros.runs.evaluator import Evaluator, Route
 from neurogen_ros.runs.files import write_whole
+from neurogen_ros.runs.regrowing import regrow
 from neurogen_ros.settings.loading import champion_settings
 from neurogen_ros.settings.parts import make_task
 from neurogen_ros.settings.relevance import Command
@@ -66,6 +67,11 @@ class Champion:
         """Return a copy whose plastic links keep their first weights."""
         return replace(self, network=_learning_by(self.network, {"rate": 0.0}))
 
+    def regrown(self, settings: Settings) -> "Champion":
+        """Return what its chromosome grows into on the robot of other settings."""
+        settings, genome, network = regrow(self.settings, self.genome, settings)
+        return Champion(settings, genome, _learning_by(network, dict(self.network.learning)))
+
     def save(self, path: str | Path) -> None:
         """Write it as a champion's file, which ``load`` and every command take."""
         network = self.network.model_dump(mode="json")
@@ -91,10 +97,18 @@ def load_champion(
     settings = champion_settings(layer, keys, command)
     if learning and not settings.controller:
         raise NeurogenError(f"{min(learning)}: has no effect: no controller runs the network")
+    if settings.regrow and "robot" not in keys:
+        raise NeurogenError("regrow: has no effect: say on which body, such as robot:=epuck")
     try:
+        if settings.regrow:
+            return Champion(champion_settings(layer, {}, "score"), genome, network).regrown(
+                settings
+            )
         return Champion(settings, genome, network)
     except NeurogenError as error:
-        raise NeurogenError(f"{layer.source}: {error}") from None
+        could_regrow = "robot" in keys and not settings.regrow and "regrow" not in settings.unused
+        remedy = "; add regrow:=true to grow it on this body" if could_regrow else ""
+        raise NeurogenError(f"{layer.source}: {error}{remedy}") from None
 
 
 def _learning_by(network: Network, constants: Mapping[str, Any]) -> Network:

@@ -4,6 +4,7 @@ from collections.abc import Set
 from typing import Literal
 
 from neurogen_ros.options import (
+    CHAMPION,
     CHANCE,
     DECODING,
     FRESHNESS,
@@ -49,10 +50,10 @@ _ALWAYS: dict[Command, set[Need]] = {
     "launch": _EVOLVING | {NODES},
     "study": _EVOLVING - {CORES} | {STUDY},
     "problem": {CHANCE, DECODING, TRAINING, SCORING, CORES},
-    "score": {SCORING, CORES},
-    "run": {NODES, WATCHED, LIVE},
+    "score": {CHAMPION, SCORING, CORES},
+    "run": {CHAMPION, NODES, WATCHED, LIVE},
     "node": _EVOLVING | _AS_NODE,
-    "champion_node": _AS_NODE,
+    "champion_node": _AS_NODE | {CHAMPION},
 }
 _OF_ANY_COMMAND = set().union(*_ALWAYS.values(), [SIMULATION, HARDWARE, SERIAL])
 # No key is set aside for want of these.
@@ -80,7 +81,7 @@ def idle_keys(settings: Settings, command: Command | None = None) -> dict[str, s
 
 def may_apply(needs: tuple[Need, ...], command: Command) -> bool:
     """Return whether other keys could ever give a key with these needs an effect on a command."""
-    fixed = {DECODING, TRAINING, SEARCHING, SCORING, LIVE, LONE_NODE, STUDY}
+    fixed = {CHAMPION, DECODING, TRAINING, SEARCHING, SCORING, LIVE, LONE_NODE, STUDY}
     if command in ("study", "problem"):
         fixed |= {NODES, HARDWARE, SERIAL, WATCHED}
     if command == "run":

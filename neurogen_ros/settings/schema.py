@@ -16,7 +16,9 @@ from neurogen_ros.formats.profile import Profile
 from neurogen_ros.formats.run_files import START_FILE
 from neurogen_ros.formats.world import Placing, Point, Start, World
 from neurogen_ros.options import (
+    CHAMPION,
     CHANCE,
+    CHROMOSOMES,
     DECODING,
     FRESHNESS,
     ROBOT,
@@ -262,6 +264,9 @@ class Settings(Experiment):
     )
     network: Literal["perceptron", "clocks", "hidden"] | None = option(
         None, "Shorthand for Walker's networks: sets `clocks` and `layered.hidden`.", DECODING
+    )
+    regrow: bool = option(
+        False, "Grow the champion's chromosome anew, on `robot`.", CHAMPION, ROBOT, CHROMOSOMES
     )
     workers: int | None = option(
         None, "Cores to use (default: all); never changes a result.", CORES, ge=1, le=1024

@@ -19,6 +19,7 @@ from neurogen_ros.encodings.neurogenesis.options import (
     GRADED_DEFAULTS,
     GRADED_WEIGHTS,
     MOTIFS,
+    NEW_CELLS,
     PLASTIC_SYNAPSES,
     GrowthOptions,
 )
@@ -27,7 +28,7 @@ from neurogen_ros.network.batch import ANTI_HEBBIAN, FIXED, HEBBIAN, LINK, Batch
 from neurogen_ros.network.network import PLASTIC_LINKS, Learning
 from neurogen_ros.network.paths import on_a_path
 from neurogen_ros.network.ports import Ports
-from neurogen_ros.options import Need
+from neurogen_ros.options import CHROMOSOMES, Need
 
 # (rule, weight) for an axon's id modulo 8: where one neuron drives a motor either way (section
 # 7.3.1), and where a pair of them does (section 8).
@@ -104,11 +105,13 @@ class Grown(Encoding):
     def provides(self) -> Set[Need]:
         """Say what kinds of link can grow, and how the cells lie."""
         holds = {
+            CHROMOSOMES: True,
             INNER_LINKS: True,
             EVOLVED_WEIGHTS: self.most_weights,
             GRADED_WEIGHTS: self.plan.graded,
             MOTIFS: self._motifs,
             DIVISION: self._options.division,
+            NEW_CELLS: self._options.division and self._options.new_cells,
             PLASTIC_SYNAPSES: self._ports.paired,
             PLASTIC_LINKS: self._ports.paired and self._options.plastic,
             BODY_LAYOUT: self._on_body,

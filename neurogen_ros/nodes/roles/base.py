@@ -54,7 +54,7 @@ class NeurogenNode(Node):
     @classmethod
     def used_keys(cls, *, has_champion: bool) -> set[str]:
         """Return the keys that can have an effect on this node."""
-        return {"namespace", "discovery", *cls.KEYS}
+        return {"namespace", "discovery", *cls.KEYS, *(["regrow"] if has_champion else [])}
 
     @classmethod
     def check(cls, executable: str, settings: Settings) -> None:

@@ -1,0 +1,91 @@
+"""One chromosome on any body."""
+
+import json
+from pathlib import Path
+
+import pytest
+from helpers import FIXTURES, ROOT, TINY, neurogen
+
+import neurogen_ros
+from neurogen_ros import NeurogenError
+from neurogen_ros.report.bodies import regrown_bodies
+
+OLD_MAZE = FIXTURES / "format1" / "champions" / "maze.json"
+
+
+def named_links(champion):
+    names = [neuron.name for neuron in champion.network.neurons]
+    return sorted((names[k.source], names[k.target], k.weight) for k in champion.network.links)
+
+
+@pytest.mark.parametrize(("robot", "sensors"), [("epuck", 8), ("ring16", 16), ("ring48", 48)])
+def test_the_shipped_chromosome_laps_the_maze_on_bodies_that_it_never_met(robot, sensors):
+    champion = neurogen_ros.load("maze", robot=robot, regrow=True)
+    assert len({source for source, *_ in named_links(champion)} - {"bias"}) == sensors
+    score = champion.score()
+    assert score["laps"] >= 8
+    assert score["contact_free"] >= 0.9
+
+
+@pytest.mark.parametrize("champion", ["maze", OLD_MAZE])
+def test_on_its_own_body_it_grows_the_same_network(champion):
+    regrown = neurogen_ros.load(champion, robot="khepera1", regrow=True)
+    assert regrown.network == neurogen_ros.load(champion).network
+
+
+def test_another_kind_of_sensor_changes_the_meaning_of_no_gene():
+    regrown = neurogen_ros.load("maze", robot="khepera_homing", regrow=True)
+    assert regrown.genome != neurogen_ros.load("maze").genome  # the types are numbered otherwise
+    assert named_links(regrown) == named_links(neurogen_ros.load("maze"))
+
+
+def test_the_caps_on_growth_rise_with_the_body():
+    keys = TINY | {"generations": 1, "growth.max_axons": 150}
+    run = neurogen_ros.evolve("maze", out="run", **keys)
+    from_one = sum(source == "ir0_near" for source, *_ in named_links(run.champion))
+    links = named_links(neurogen_ros.load("run", robot="ring48", regrow=True))
+    assert sum(source.startswith("ir") for source, *_ in links) == 48 * from_one > 150
+
+
+def test_a_regrown_champion_is_saved_whole_and_can_be_evolved_further():
+    regrown = neurogen_ros.load("maze", robot="ring48", regrow=True)
+    regrown.save("ring.json")
+    assert neurogen_ros.load("ring.json").network == regrown.network
+    run = neurogen_ros.evolve(start_from="ring.json", out="run", **TINY)
+    assert len(run.champion.network.names("input")) == 49
+
+
+def test_the_nodes_regrow_it_too():
+    keys = {"robot": "ring16", "regrow": True, "trials": 1, "steps": 150}
+    by_topics = neurogen("score", "maze", evaluation="topics", **keys).result()
+    assert by_topics["laps"] == neurogen_ros.load("maze", **keys).score()["laps"] > 0.1
+
+
+@pytest.mark.parametrize(
+    ("champion", "keys", "message"),
+    [
+        ("maze", {"regrow": True}, "say on which body"),
+        ("explore", {"regrow": True, "robot": "epuck"}, "only a chromosome can be grown again"),
+        ("cartpole", {"regrow": True}, "not a robot in a world"),
+        ("bare.json", {"regrow": True, "robot": "epuck"}, "but no chromosome"),
+        ("bad.json", {"regrow": True, "robot": "epuck"}, "regrow: a chromosome is"),
+        ("maze", {"robot": "turtlebot3"}, "add regrow:=true"),
+    ],
+)
+def test_what_cannot_be_regrown_is_refused(champion, keys, message):
+    stored = json.loads((ROOT / "config/champions/maze.json").read_text())
+    Path("bare.json").write_text(json.dumps(stored | {"genome": None}))
+    Path("bad.json").write_text(json.dumps(stored | {"genome": [[1, 2]]}))
+    with pytest.raises(NeurogenError, match=message):
+        neurogen_ros.load(champion, **keys)
+    with pytest.raises(NeurogenError, match="only score and run take a champion"):
+        neurogen_ros.evolve(regrow=True)
+
+
+def test_a_report_shows_the_bodies_that_could_do_the_task():
+    def shown(champion):
+        bodies = regrown_bodies(neurogen_ros.load(champion))
+        return [body.champion.settings.robots[0].model for body in bodies]
+
+    assert shown("maze") == ["khepera1", "epuck", "ring16", "ring48"]
+    assert shown("t_maze") == shown("cartpole") == []
