@@ -92,9 +92,9 @@ def _paint_fields(sheet: _Sheet, embryo: Embryo, steps: int) -> Image.Image:
 
 def _draw_axons(image: Image.Image, sheet: _Sheet, paths: list[tuple[list[int], bool]]) -> None:
     draw = ImageDraw.Draw(image)
-    for number, (path, _) in enumerate(paths):
+    for number, path in enumerate(dict.fromkeys(tuple(path) for path, _ in paths)):
         points = (
-            sheet.points[path] + (np.array([number % 5, number // 5 % 5]) - 2) * sheet.size / 14
+            sheet.points[[*path]] + (np.array([number % 5, number // 5 % 5]) - 2) * sheet.size / 14
         )
         for start, end in itertools.pairwise(points):
             if np.hypot(*(end - start)) < 2 * sheet.size:  # else it wraps round the torus

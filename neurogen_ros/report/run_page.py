@@ -8,6 +8,8 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.run_files import HISTORY_FILE
 from neurogen_ros.network.batch import working_part
 from neurogen_ros.network.network import Network
+from neurogen_ros.network.paths import working_size
+from neurogen_ros.report.bodies import bodies_picture, regrown_bodies
 from neurogen_ros.report.charts import history_chart
 from neurogen_ros.report.graphs import MOST_LABELS, genomic_picture, network_picture
 from neurogen_ros.report.growth_film import growth_frames
@@ -75,7 +77,7 @@ def growth_sections(champion: Champion) -> list[Section]:
         genes = encoding.parse(champion.genome)
     except (ValueError, TypeError) as error:
         raise NeurogenError(f"the champion's genome: {error}") from None
-    return [
+    sections = [
         Section(
             "Growth",
             "Each secreted protein has a colour. Inputs are green, outputs purple and other cells "
@@ -90,6 +92,14 @@ def growth_sections(champion: Champion) -> list[Section]:
             pictures=[picture(genomic_picture(genes, dict(enumerate(encoding.type_names))))],
         ),
     ]
+    if len(bodies := regrown_bodies(champion)) > 1:
+        text = (
+            "The same chromosome, grown on other robots with no more evolution, as regrow:=true "
+            "does. Above are the cells and their links, with the robot facing up; below is the "
+            "start of a held-out trial."
+        )
+        sections.append(Section("Other bodies", text, pictures=[picture(bodies_picture(bodies))]))
+    return sections
 
 
 def _unit(experiment: Experiment, purpose: Purpose) -> Unit:
@@ -132,6 +142,9 @@ def network_section(whole: Network, title: str = "The network") -> Section:
             f"The champion's file has {_size(whole)}: here parallel links are merged, and what "
             "cannot reach an output is left out. "
         )
+    links, hidden = working_size(whole)
+    if (links, hidden) != (len(network.links), len(network.names("hidden"))):
+        text += f"Only {links} and {hidden} of them carry anything from an input to an output. "
     text += "Blue links excite and orange ones inhibit; dashed ones learn."
     tables = (
         [table(("from", "to", "weight", "rule"), rows)]

@@ -16,6 +16,7 @@ from neurogen_ros.plants.base import Floats
 from neurogen_ros.report.charts import BLUE, ORANGE, panels, plain
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.runs.evaluator import Evaluator
+from neurogen_ros.settings.parts import make_task
 from neurogen_ros.tasks.base import Cells
 from neurogen_ros.tasks.trials import Purpose, Trials
 
@@ -33,25 +34,30 @@ class Path(NamedTuple):
     cells: Cells | None = None
 
 
-def champion_picture(champion: Champion, wanted: Mapping[Purpose, int]) -> tuple[Figure, str]:
-    """Simulate and draw the first few trials of some purposes, and say what the picture shows."""
-    simulator, network = (
-        Evaluator(champion.settings).simulator,
-        Batch.of(champion.network).pruned(),
-    )
-    plant, paths = simulator.task.plant, []
+def champion_paths(
+    champion: Champion, wanted: Mapping[Purpose, int], longest: int = LONGEST
+) -> list[Path]:
+    """Simulate the first few trials of some purposes."""
+    simulator = Evaluator(champion.settings).simulator
+    network, robot, paths = Batch.of(champion.network).pruned(), simulator.task.plant.robot, []
     for purpose, count in wanted.items():
         usual = simulator.task.trials(purpose)
-        trials = Trials(purpose, 0, min(count, usual.count), min(usual.steps, LONGEST))
+        trials = Trials(purpose, 0, min(count, usual.count), min(usual.steps, longest))
         for trial in range(trials.count):
             trajectory, cells = simulator.watch(network, trials, trial)
             steps = len(next(iter(trajectory.values()))) - 1
             label = f"{trajectory.world}: {purpose.replace('_', ' ')}, {steps} steps"
-            robot, start = plant.robot, simulator.starts(trials)[trial]
+            start = simulator.starts(trials)[trial]
             if robot and len(robot.profiles) > 1:
                 label += f", {robot.profiles[robot.robot_of(start)].model}"
             arena = robot and robot.arena(start)
             paths.append(Path(label, trajectory, arena.outlines if arena else (), arena, cells))
+    return paths
+
+
+def champion_picture(champion: Champion, wanted: Mapping[Purpose, int]) -> tuple[Figure, str]:
+    """Draw the first few trials of some purposes, and say what the picture shows."""
+    plant, paths = make_task(champion.settings).plant, champion_paths(champion, wanted)
     if not plant.robot:
         channels = plant.ports.sensors + plant.ports.motors
         traces = traces_picture([path.trajectory for path in paths], plant.period, channels)
@@ -67,28 +73,36 @@ def champion_picture(champion: Champion, wanted: Mapping[Purpose, int]) -> tuple
 def paths_picture(paths: Sequence[Path], columns: int = 3, height: float = 3.6) -> Figure:
     """Draw each path in a panel: a dot at the start, and a cross for each contact."""
     figure, axes = panels(len(paths), 2 if len(paths) in (1, 2, 4) else columns, height)
-    for panel, (title, trajectory, walls, arena, cells) in zip(axes, paths, strict=True):
-        x, y = trajectory["x"], trajectory["y"]
-        if arena and cells:
-            _shade_cells(panel, arena, cells)
+    for panel, path in zip(axes, paths, strict=True):
+        draw_path(panel, path)
+        title, cells = path.title, path.cells
+        if path.arena and cells:
             title += f", {cells.visited.sum() / cells.reachable.sum():.0%}"
-        if arena:
-            solids = [np.array(solid.exterior.coords) for solid in arena.solids]
-            panel.add_collection(PolyCollection(solids, facecolor="#c5cad1"))
-            _draw_lamps_and_patches(panel, arena)
-        panel.add_collection(LineCollection(walls, color="#1c2430", lw=1.4))
-        panel.plot(x, y, color=BLUE, lw=0.6)
-        panel.plot(x[0], y[0], "o", color=BLUE, ms=6)
-        touched = trajectory.get("contact", np.zeros(len(x))) > 0
-        panel.plot(x[touched], y[touched], "x", color=ORANGE, ms=4)
         panel.set_title("\n".join(plain(part) for part in title.split(": ", 1)), fontsize=9, pad=2)
-        # With no walls round it, a straight path would flatten the panel to a line.
-        panel.set_aspect("equal", "box" if len(walls) else "datalim")
         panel.set_xlabel("metres")
         panel.locator_params(nbins=4)
-        panel.use_sticky_edges = False
-        panel.margins(0.03)
     return figure
+
+
+def draw_path(panel: Axes, path: Path) -> None:
+    """Draw one path in its world."""
+    _, trajectory, walls, arena, cells = path
+    x, y = trajectory["x"], trajectory["y"]
+    if arena and cells:
+        _shade_cells(panel, arena, cells)
+    if arena:
+        solids = [np.array(solid.exterior.coords) for solid in arena.solids]
+        panel.add_collection(PolyCollection(solids, facecolor="#c5cad1"))
+        _draw_lamps_and_patches(panel, arena)
+    panel.add_collection(LineCollection(walls, color="#1c2430", lw=1.4))
+    panel.plot(x, y, color=BLUE, lw=0.6)
+    panel.plot(x[0], y[0], "o", color=BLUE, ms=6)
+    touched = trajectory.get("contact", np.zeros(len(x))) > 0
+    panel.plot(x[touched], y[touched], "x", color=ORANGE, ms=4)
+    # With no walls round it, a straight path would flatten the panel to a line.
+    panel.set_aspect("equal", "box" if len(walls) else "datalim")
+    panel.use_sticky_edges = False
+    panel.margins(0.03)
 
 
 def traces_picture(
