@@ -57,7 +57,8 @@ def study(reference: str | None, pairs: Pairs) -> int:
     kept = [f"{key}:={value}" for key, value in pairs.items() if key not in ("out", "resume")]
     folder = run_study(loaded, shlex.join(["neurogen", "study", str(reference), *kept]))
     session = next(iter(loaded.variants.values()))
-    print(write_report(folder, session.task_file) if session.report else folder)
+    typed_task = session.task_file if "task" in pairs else None
+    print(write_report(folder, typed_task) if session.report else folder)
     return 0
 
 

@@ -173,3 +173,18 @@ def test_statistics_match_a_hand_calculation():
 def test_what_cannot_be_computed_is_left_out():
     assert analysed(a=[1], b=[2])["means"][0]["low"] is None
     assert analysed(a=[1, 1], b=[2, 2])["differences"][0]["p"] is None
+
+
+def test_a_study_of_several_experiments_compares_and_charts_each_apart():
+    Path("two.yaml").write_text(
+        "experiment: walker\nseeds: 2\nsettings: {generations: 2, population: 6, steps: 50}\n"
+        "variants:\n  plain:\n  pole: {experiment: double_pole}\n  clocks: {network: clocks}\n"
+        "  grown pole: {experiment: double_pole, encoding: grown}\n"
+    )
+    study = load_study("two.yaml", {"out": "out"})
+    assert study.compare == [("clocks", "plain"), ("grown pole", "pole")]
+    assert [own.task for own in study.variants.values()] == ["exploration", "double_pole"] * 2
+    neurogen("study", "two.yaml", out="out").finish()
+    assert [bool(row["held_out_coverage"]) for row in results("out")[::2]] == [True, False] * 2
+    page = Path("out/report.html").read_text()
+    assert page.index("Results: walker") < page.index("Results: double_pole")

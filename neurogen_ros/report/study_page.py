@@ -1,7 +1,7 @@
 """The page of a study: the counterparts of the papers' figures, with statistics."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import Model, read_json
@@ -40,6 +40,21 @@ class _Statistics(Model):
     differences: list[dict[str, str | float | None]]
 
 
+class _Runs(NamedTuple):
+    """Those of one variant."""
+
+    study: Path
+    number: int
+    results: list[Result]
+
+    def folder_of(self, seed: int) -> Path:
+        return run_folder(self.study, self.number, seed)
+
+    def median_seed(self) -> int:
+        ranked = sorted(self.results, key=lambda run: run["held_out_fitness"])
+        return int(ranked[len(ranked) // 2]["seed"])
+
+
 def study_page(folder: Path, task_file: TaskFile | None) -> Page:
     """Describe a finished study."""
     study = read_json(folder / STUDY_FILE).validate(StoredStudy)
@@ -53,47 +68,65 @@ def study_page(folder: Path, task_file: TaskFile | None) -> Page:
     if statistics is None or counts != {study.seeds}:
         raise NeurogenError(f"{folder}: the study has not finished; resume it first")
     means = [row.model_dump() for row in statistics.means]
-    charted = list(dict.fromkeys(row["measure"] for row in means))[:_MOST_MEASURES]
-    histories = {
-        name: [
-            read_history(run_folder(folder, number, run["seed"]), _MOST_ROWS)
-            for run in runs[:_MOST_RUNS]
-        ]
-        for number, (name, runs) in enumerate(results.items())
-    }
+    runs = {name: _Runs(folder, number, results[name]) for number, name in enumerate(results)}
+    groups: dict[str, dict[str, _Runs]] = {}
+    for name, own in runs.items():
+        groups.setdefault(study.experiments.get(name, ""), {})[name] = own
     sections = [
-        Section(
-            "Results",
-            f"{study.question} Each dot is one of {study.seeds} runs; a bar is their mean, and its "
-            f"black line the 95% interval. {_worlds(results)}",
-            pictures=[
-                picture(results_chart([row for row in means if row["measure"] in charted], results))
-            ],
-        ),
-        Section(
-            "Differences",
-            "With Welch's 95% interval and p, Mann and Whitney's p, and q: Welch's p corrected for "
-            "the number of rows.",
-            [_table(statistics.differences)],
-        ),
-        Section(
-            "Evolution",
-            f"In training: the median of up to {_MOST_RUNS} runs, in a band between their "
-            "quartiles. A run that has ended keeps its last value, and a line is dotted from "
-            "where the first one ends.",
-            pictures=[picture(histories_chart(histories))],
-        ),
+        _results_section(_titled("Results", name), study, group, means)
+        for name, group in groups.items()
     ]
+    text = (
+        "With Welch's 95% interval and p, Mann and Whitney's p, and q: Welch's p corrected for "
+        "the number of rows."
+    )
+    sections.append(Section("Differences", text, [_table(statistics.differences)]))
+    sections += [
+        _evolution_section(_titled("Evolution", name), own) for name, own in groups.items()
+    ]
+    shown = [next(iter(group)) for group in groups.values()] if len(groups) > 1 else list(runs)
     champions = {}
-    for number, (name, runs) in enumerate(list(results.items())[:_MOST_SHOWN]):
-        seed = sorted(runs, key=lambda run: run["held_out_fitness"])[len(runs) // 2]["seed"]
-        champions[name] = champion_with_code(run_folder(folder, number, seed), task_file)
+    for name in shown[:_MOST_SHOWN]:
+        seed = runs[name].median_seed()
+        champions[name] = champion_with_code(runs[name].folder_of(seed), task_file)
         sections.append(
             behaviour_section(champions[name], f"{name}: the median champion (seed {seed})")
         )
     name, first = next(iter(champions.items()))
     sections += [network_section(first.network, f"The network of {name}"), *growth_sections(first)]
     return Page(f"Study: {study.name}", [*sections, Section("Means", tables=[_table(means)])])
+
+
+def _titled(title: str, experiment: str) -> str:
+    return f"{title}: {experiment}" if experiment else title
+
+
+def _results_section(
+    title: str, study: StoredStudy, variants: dict[str, _Runs], means: list[dict[str, Any]]
+) -> Section:
+    results = {name: own.results for name, own in variants.items()}
+    rows = [row for row in means if row["variant"] in results]
+    charted = list(dict.fromkeys(row["measure"] for row in rows))[:_MOST_MEASURES]
+    question = study.question if next(iter(study.variants)) in variants else ""
+    text = (
+        f"{question} Each dot is one of {study.seeds} runs; a bar is their mean, and its black "
+        f"line the 95% interval. {_worlds(results)}"
+    )
+    rows = [row for row in rows if row["measure"] in charted]
+    return Section(title, text, pictures=[picture(results_chart(rows, results))] if rows else [])
+
+
+def _evolution_section(title: str, variants: dict[str, _Runs]) -> Section:
+    histories = {
+        name: [read_history(own.folder_of(r["seed"]), _MOST_ROWS) for r in own.results[:_MOST_RUNS]]
+        for name, own in variants.items()
+    }
+    text = (
+        f"In training: the median of up to {_MOST_RUNS} runs, in a band between their quartiles. "
+        "A run that has ended keeps its last value, and a line is dotted from where the first one "
+        "ends."
+    )
+    return Section(title, text, pictures=[picture(histories_chart(histories))])
 
 
 def _worlds(results: dict[str, list[Result]]) -> str:

@@ -39,6 +39,7 @@ class StoredStudy(Model):
     name: str
     question: str
     seeds: int
+    experiments: dict[str, str] = {}  # by variant, if they differ
     variants: dict[str, dict[str, Any]]
 
 
@@ -77,7 +78,9 @@ def run_study(study: Study, command: str) -> Path:
     session = next(iter(study.variants.values()))
     measures = _rehearsed_measures(study)
     variants = {name: described(settings) for name, settings in study.variants.items()}
-    about = {"name": study.name, "question": study.question, "seeds": study.seeds}
+    about: dict[str, Any] = {"name": study.name, "question": study.question, "seeds": study.seeds}
+    if len(set(study.experiments.values())) > 1:
+        about["experiments"] = study.experiments
     description = json_text(about | {"variants": variants}, depth=3).encode()
     if len(description) > MAX_FILE_BYTES:
         raise NeurogenError(f"the variants' worlds are past the limit of {MAX_FILE_BYTES >> 20} MB")

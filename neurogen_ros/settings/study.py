@@ -1,4 +1,4 @@
-"""A study file: variants of one experiment, each run with the same seeds."""
+"""A study file: variants of one experiment or of several, each run with the same seeds."""
 
 import itertools
 from collections.abc import Mapping
@@ -38,6 +38,7 @@ class Study:
     """A study with every variant resolved.
 
     Attributes:
+        experiments: For each variant, the name of the experiment that it varies.
         measures: The columns of the results to analyse; if empty, the champions' figures.
         compare: Pairs of variants, as (this, against that).
     """
@@ -46,6 +47,7 @@ class Study:
     question: str
     seeds: int
     variants: dict[str, Settings]
+    experiments: dict[str, str]
     measures: list[str]
     compare: list[tuple[str, str]]
 
@@ -66,13 +68,23 @@ def load_study(reference: str | Path, typed: Mapping[str, Any]) -> Study:
 
     # A variant's own world leaves the held-out ones, so that all are compared in the same.
     common = layer("settings.", file.settings).with_one_world_for_all()
-    shared = [read_experiment(file.experiment, path.parent), common]
-    own = {name: layer(f"variants.{name}.", keys) for name, keys in file.variants.items()}
+    own, experiments = {}, {}
+    for name, keys in file.variants.items():
+        keys = dict(keys or {})
+        experiments[name] = str(keys.pop("experiment", file.experiment))
+        own[name] = layer(f"variants.{name}.", keys)
     last = typed_layer(typed).with_one_world_for_all()
     _refuse_overriding(own, last)
     if "start_from" in last.data:  # what it brings must yield to what the variants vary
         common.data["start_from"] = last.data.pop("start_from")
-    variants = _variants([*map(with_ancestry, shared)], own, last)
+    bases = {
+        name: with_ancestry(read_experiment(name, path.parent))
+        for name in dict.fromkeys(experiments.values())
+    }
+    common = with_ancestry(common)
+    variants = _variants(
+        {name: [bases[experiments[name]], common, with_ancestry(own[name]), last] for name in own}
+    )
     for name in sum(file.compare, ()):
         if name not in variants:
             problem = f"no variant {name!r}; the nearest is {nearest(name, variants)}"
@@ -83,9 +95,12 @@ def load_study(reference: str | Path, typed: Mapping[str, Any]) -> Study:
         )
     if any(settings.seed + file.seeds > SEEDS for settings in variants.values()):
         raise NeurogenError(f"seeds: the last would be past the limit of {SEEDS - 1}")
-    first, *others = variants
-    compare = file.compare or [(other, first) for other in others]
-    return Study(path.stem, file.question, file.seeds, variants, file.measures, compare)
+    firsts = {experiment: name for name, experiment in reversed(experiments.items())}
+    usual = [(name, firsts[of]) for name, of in experiments.items() if name != firsts[of]]
+    compare = file.compare or usual
+    return Study(
+        path.stem, file.question, file.seeds, variants, experiments, file.measures, compare
+    )
 
 
 def _refuse_overriding(variants: dict[str, Layer], typed: Layer) -> None:
@@ -98,16 +113,13 @@ def _refuse_overriding(variants: dict[str, Layer], typed: Layer) -> None:
             raise typed.fault(key, f"the study varies this, as in its variant {name!r}")
 
 
-def _variants(shared: list[Layer], own: dict[str, Layer], typed: Layer) -> dict[str, Settings]:
-    """Resolve each. A key that they share is refused only if it has an effect on none."""
-    results = {
-        name: resolved([*shared, with_ancestry(layer), typed], "study")
-        for name, layer in own.items()
-    }
-    for _, refusals in results.values():
+def _variants(layers: dict[str, list[Layer]]) -> dict[str, Settings]:
+    """Resolve each. A layer's key is refused only if it has an effect on none that share it."""
+    results = {name: resolved(own, "study") for name, own in layers.items()}
+    for name, (_, refusals) in results.items():
         for (number, key), refusal in refusals.items():
-            is_own = number == len(shared)
-            if is_own or all((number, key) in other.refusals for other in results.values()):
+            sharing = [other for other in layers if layers[other][number] is layers[name][number]]
+            if all((number, key) in results[other].refusals for other in sharing):
                 raise refusal
     variants = {name: settings for name, (settings, _) in results.items()}
     for first, second in itertools.combinations(variants, 2):
