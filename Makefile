@@ -48,11 +48,10 @@ bench: $(VENV)/.ready
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Evolves the shipped champions again, but for hebbian.json, which was written out.
-# The cart-pole's is the best of seeds 1-10.
 champions: $(VENV)/.ready
-	for run in maze:1 cartpole:10 explore:1 double_pole:1 roam:1; do \
-	  name=$${run%:*} folder=$$(mktemp -d) && \
-	  $(BIN)/neurogen evolve $$name seed:=$${run#*:} out:=$$folder report:=false && \
+	for name in $(or $(ARGS),maze cartpole explore double_pole roam t_maze homing); do \
+	  folder=$$(mktemp -d) && \
+	  $(BIN)/neurogen evolve $$name out:=$$folder report:=false && \
 	  cp $$folder/champion.json config/champions/$$name.json || exit; \
 	done
 

@@ -116,3 +116,32 @@ def test_tuning_changes_weights_but_not_the_shape():
     }
     assert len(shapes) == 1
     assert len({genome.tobytes() for genome in search.genomes}) > 1
+
+
+def in_rounds(**keys):
+    return search_for("cartpole", tuned={"shaping": 2, "tuning": 3, "population": 6} | keys)
+
+
+@pytest.mark.parametrize("pause", [4, 5, 6, 7, 8, 11])
+def test_it_continues_exactly_in_any_stage_of_any_round(pause):
+    resumed = in_rounds()
+    resumed.restore(json.loads(json.dumps(advance(in_rounds(), pause).state())))
+    assert advance(resumed, 14 - pause).state() == advance(in_rounds(), 14).state()
+
+
+def test_rounds_alternate_until_the_last_is_over():
+    search, sizes = in_rounds(rounds=2), []
+    while not search.converged:
+        sizes.append(len(advance(search, 1).genomes))
+    assert sizes == [search.breeding.population] * 2 + [6] * 3 + sizes[:5]
+
+
+def test_a_round_goes_on_along_the_ridge_that_the_last_one_found():
+    keys = {"shaping": 1, "tuning": 40, "population": 32}
+    frozen = {"motifs": 0, "mutation": 0, "addition": 0, "deletion": 0, "genes": 200}
+    search = search_for("cartpole", tuned=keys, growth=frozen | {"max_genes": 200})
+    for _ in range(43):  # the last is the first to tune in the second round
+        weights = [search.encoding.weights(genome) for genome in search.ask()]
+        search.tell(np.array([-abs(own[0] - own[1]) if len(own) > 1 else -99 for own in weights]))
+    first, second = np.array(weights).T[:2]
+    assert np.std(first - second) < 0.2 * np.std(first + second)
