@@ -11,13 +11,21 @@ os.environ |= {
     "OPENBLAS_NUM_THREADS": "1",
 }
 
-from benchmarks import own_work, papers, quality, ros, speed, stopping, survival, transfer, versus
+from benchmarks import (
+    own_work,
+    papers,
+    quality,
+    regrowing,
+    ros,
+    speed,
+    stopping,
+    survival,
+    transfer,
+    versus,
+)
 
-BENCHMARKS = {
-    function.__name__: function
-    for module in (versus, speed, own_work, ros, stopping, quality, transfer, papers, survival)
-    for function in module.BENCHMARKS
-}
+MODULES = versus, speed, own_work, ros, stopping, quality, regrowing, transfer, papers, survival
+BENCHMARKS = {function.__name__: function for module in MODULES for function in module.BENCHMARKS}
 names = sys.argv[1:] or [function.__name__ for function in versus.BENCHMARKS]
 if unknown := set(names) - {"all", *BENCHMARKS}:
     sys.exit(f"no benchmark {unknown.pop()}; there are: all, {', '.join(BENCHMARKS)}")

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from neurogen_ros import Problem
+from neurogen_ros.settings.study import load_study
 
 SEEDS = range(1, 11)
 REPEATS = 15  # a rate is the best of these, after a call that compiles: ours and the peers' alike
@@ -81,3 +82,9 @@ def neurogen(*words, **keys):
 
 def summary_of(folder):
     return json.loads(Path(folder, "summary.json").read_text())
+
+
+def variant_file(name):
+    """Write a variant of the study `growth` as an experiment."""
+    Path("variant.yaml").write_text(load_study("growth", {}).variants[name].to_yaml())
+    return "variant.yaml"

@@ -1,31 +1,21 @@
-"""What the experiments reach with default settings, over seeds 1-10."""
+"""What the experiments reach with default settings, over seeds 1-10 unless said."""
 
 import statistics
 
 import neurogen_ros
-from benchmarks.common import SEEDS, neurogen, say, summary_of, timed
-
-# What growth is measured against: a fixed shape whose genome is its weights, searched as in
-# `explore`. The task, the trials and the budget of generations stay the experiment's own.
-DIRECT = {
-    "encoding": "layered",
-    "layered.genome": "floats",
-    "layered.recurrent": "true",
-    "layered.max_weight": 100,
-    "search": "cmaes",
-    "cmaes.sigma": 0.5,
-    "population": 48,
-}
+from benchmarks.common import SEEDS, neurogen, say, summary_of, timed, variant_file
 
 
-def runs(experiment, **keys):
+def runs(experiment, seeds=SEEDS, **keys):
     """Evolve each seed by the whole command, and return the summaries."""
     seconds = [
-        timed(lambda: neurogen("evolve", experiment, seed=s, out=s, **keys))[0] for s in SEEDS
+        timed(lambda: neurogen("evolve", experiment, seed=s, out=s, **keys))[0] for s in seeds
     ]
     row("seconds", seconds)
-    summaries = [summary_of(str(seed)) for seed in SEEDS]
+    summaries = [summary_of(str(seed)) for seed in seeds]
+    row("seconds of search", [summary["seconds"] for summary in summaries])
     row("evaluations", [summary["evaluations"] for summary in summaries])
+    say(f"met the target: {sum(s['solved'] for s in summaries)} of {len(seeds)}")
     return summaries
 
 
@@ -33,26 +23,25 @@ def row(name, values):
     say(f"{name}: median {statistics.median(values):.6g} of {' '.join(f'{v:.6g}' for v in values)}")
 
 
-def maze(**keys):
-    """Laps and contacts over 20 unseen starts of 10,000 steps."""
-    summaries = runs("maze", **keys)
-    say(f"met the target: {sum(s['solved'] for s in summaries)} of 10")
-    scores = [summary["held_out"] for summary in summaries]
-    for name in "laps", "contact_free":
-        row(name, [score[name] for score in scores])
-    say(f"reliable: {sum(s['laps'] >= 10 and s['contact_free'] >= 0.95 for s in scores)} of 10")
+def held_out(summaries, *names):
+    for name in names:
+        row(name, [summary["held_out"][name] for summary in summaries])
+
+
+def maze(experiment="maze"):
+    """Seeds 1-30: laps and contacts over 20 unseen starts of 10,000 steps."""
+    held_out(runs(experiment, range(1, 31)), "laps", "contact_free")
 
 
 def direct_maze():
-    """`maze` with a direct network: no hidden neurons, and recurrent links between the outputs."""
-    maze(**DIRECT)
+    """The same for the direct network of the study `growth`."""
+    maze(variant_file("maze, direct"))
 
 
-def solving(experiment):
-    summaries = runs(experiment)
+def solving(experiment, **keys):
+    summaries = runs(experiment, **keys)
     row("evaluations and validations", [s["evaluations"] + s["validations"] for s in summaries])
-    row("generalisation", [s["held_out"]["generalisation"] for s in summaries])
-    say(f"solved: {sum(s['solved'] for s in summaries)} of 10")
+    held_out(summaries, "generalisation")
 
 
 def michel_cartpole():
@@ -65,16 +54,30 @@ def double_pole():
     solving("double_pole")
 
 
-def cartpole(**keys):
+def grown_double_pole():
+    """The same, with `encoding:=grown`."""
+    solving("double_pole", encoding="grown")
+
+
+def cartpole():
     """How many of the 625 starts are balanced."""
-    row("generalisation", [s["held_out"]["generalisation"] for s in runs("cartpole", **keys)])
+    held_out(runs("cartpole"), "generalisation")
 
 
-def direct_cartpole():
-    """`cartpole` with a direct network, and no reward for links."""
-    # The most hidden neurons that growth may make there, updated once a step as grown ones are.
-    shape = {"layered.hidden": 3, "layered.shortcuts": "true", "sweeps": 1}
-    cartpole(**DIRECT, **shape, link_cost=0)
+def t_maze():
+    """The share of 1,000 unseen trials that end in the right arm."""
+    held_out(runs("t_maze"), "correct")
+
+
+def stateless_t_maze():
+    """The same for the study's direct network, with no recurrent link and so no state."""
+    keys = {"layered.recurrent": "false", "sweeps": 2, "generations": 1000}
+    held_out(runs(variant_file("t_maze, direct"), **keys), "correct")
+
+
+def homing():
+    """The share of 1,000 unseen trials in which the robot is alive at the end."""
+    held_out(runs("homing"), "alive", "contact_free")
 
 
 def explore():
@@ -87,4 +90,15 @@ def explore():
         row(world, [round(champion.score()["coverage"], 3) for champion in champions])
 
 
-BENCHMARKS = maze, direct_maze, michel_cartpole, double_pole, cartpole, direct_cartpole, explore
+BENCHMARKS = (
+    maze,
+    direct_maze,
+    michel_cartpole,
+    double_pole,
+    grown_double_pole,
+    cartpole,
+    t_maze,
+    stateless_t_maze,
+    homing,
+    explore,
+)

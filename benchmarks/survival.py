@@ -19,7 +19,7 @@ BRIEF = {"trials": 1, "steps": 1, "validation.trials": 1, "validation.steps": 1,
 LONG_RUNS = {  # very many generations, and the largest states
     "steady_state": ("michel_maze", {"generations": 20_000}),
     "steady_state, 10,000 genomes of 256 genes": (
-        "maze",
+        "michel_maze",
         {"generations": 3, "population": 10_000, "growth.genes": 256},
     ),
     "truncation": ("walker", {"generations": 100_000}),

@@ -109,3 +109,11 @@ def test_the_damping_fitness_is_gruaus(steps):
     )
     expected = 0.1 + (0.9 * 0.75 / wiggle if steps >= 100 else 0)
     assert simulator.task.fitness(simulator(network, trials)) == pytest.approx([expected], rel=1e-4)
+
+
+@pytest.mark.parametrize(("draw", "share"), [("even", 0.5), ("edges", 2 / 3)])
+def test_random_starts_lie_in_the_outer_half_of_their_range_as_often_as_their_law_says(draw, share):
+    task = simulator_for("cartpole", cartpole={"draw": draw, "spread": 0.5}).task
+    x = np.abs(task.starts(Trials("training", 0, 10_000, 1))["state"][:, 0])
+    assert (x > 0.6).mean() == pytest.approx(share, abs=0.015)
+    assert 1.19 < x.max() <= 1.2001

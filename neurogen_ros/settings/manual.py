@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
+from neurogen_ros.encodings.neurogenesis.options import GRADED_DEFAULTS
 from neurogen_ros.formats.shipped import Kind, shipped
 from neurogen_ros.network.network import Learning, Network
 from neurogen_ros.options import Key
@@ -29,7 +30,8 @@ _INTRODUCTION = """# Settings
 
 One schema serves YAML files, `key:=value` on the command line and under launch, node parameters
 and Python's keywords. A typed key wins over the experiment's file, and the file over the defaults
-below; `config/` shows what each shipped experiment sets. Sections take dots (`growth.steps:=30`),
+below, some of which [differ for a grown network](#defaults-with-graded-weights). `config/` shows
+what each shipped experiment sets. Sections take dots (`growth.steps:=30`),
 a list takes brackets (`"world:=[ell, square]"`), and `null` unsets a key. A path in a file is
 relative to that file.
 
@@ -42,6 +44,12 @@ A file may not choose a task file, `plant`, `port`, `discovery` or `scheduler`. 
 `run`, the keys `world`, `trials`, `steps`, `starts` and `varied` choose the held-out trials, and
 `learning` changes the champion's plastic links. [Limits](limits.md) has the ranges.
 `python -m neurogen_ros.settings.manual` prints this page.
+"""
+_GRADED = """## Defaults with graded weights
+
+A [grown network](growth.md) has these in place of the defaults above, unless `growth.weights` is
+`table` or `evolved`. Typing `encoding:=grown` also sets aside a `search` that a file named for
+another encoding.
 """
 
 
@@ -71,7 +79,9 @@ def settings_page() -> str:
         lines += [f"## {title}", "", "| Key | Default | Meaning |", "|---|---|---|"]
         lines += [f"| `{name}` | {value} | {meaning} |" for name, value, meaning in _entries(keys)]
         lines += [""]
-    return "\n".join(lines)
+    lines += [_GRADED, "| Key | Default |", "|---|---|"]
+    lines += [f"| `{name}` | {_text(value)} |" for name, value in GRADED_DEFAULTS.items()]
+    return "\n".join([*lines, ""])
 
 
 def tool_lines(command: str) -> list[str]:
