@@ -40,9 +40,9 @@ def graded_by(*secreting, **keys):
     return weights_of((RIGHT, "EXT_A", 8), *secreting, (DISTANCE, "LINK_A", 8, HALF, 9), **keys)
 
 
-def test_a_cells_own_type_gives_the_whole_weight_and_an_absent_protein_none():
+def test_a_protein_that_nothing_secretes_grades_nothing():
     links = (BIAS, "LINK_A", 8, -HALF, BIAS), (BIAS, "LINK_A", 8, HALF, 20)
-    assert weights_of((LEFT, "EXT_A", 8), *links) == pytest.approx([-7.036, 0], abs=1e-3)
+    assert weights_of((LEFT, "EXT_A", 8), *links) == pytest.approx([-7.036, 7.036], abs=1e-3)
 
 
 def test_a_weight_follows_the_cube_root_of_a_field_that_is_worked_out_here():
@@ -154,3 +154,4 @@ def test_graded_weights_bring_their_search_and_the_papers_keep_theirs():
     assert chosen("explore", encoding="grown", search="cmaes")[0] == "cmaes"
     assert chosen("mine.yaml", growth={"mutation": 0})[2] == 0
     assert load_settings("maze", {"restart_after": "null"}).restart_after is None
+    assert load_settings("maze", {"learning.rate": 1}).growth.plastic

@@ -78,8 +78,8 @@ def _grade(plan: Plan, embryo: Embryo, protein: int, cell: int) -> float:
 
     A field falls about tenfold in two hexagons. Its cube root still spans a few sensors.
     """
-    own = embryo.cells[cell]
-    field = embryo.fields[plan.steps % 2, embryo.field_of[protein]]
-    level = (own.type == protein) + embryo.inside[protein, cell] + field[own.place]
     size = plan.sizes[cell] if cell < len(plan.sizes) else 1.0
+    if embryo.field_of[protein] == 0:  # nothing secretes it, so it grades nothing
+        return size
+    level = embryo.fields[plan.steps % 2, embryo.field_of[protein], embryo.cells[cell].place]
     return size * math.copysign(math.pow(min(abs(level) / FULL_LEVEL, 1.0), 1 / 3), level)

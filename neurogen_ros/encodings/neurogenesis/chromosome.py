@@ -132,7 +132,7 @@ def carried(genes: Genes, types: Sequence[str], new_types: Sequence[str], fields
 
     Cell types are the lowest ids, so a robot with another kind of sensor numbers them otherwise.
     """
-    genes = np.column_stack([genes, genes[:, ID]])[:, :fields]  # a cell's own type grades nothing
+    genes = np.column_stack([genes, genes[:, ID]])[:, :fields]  # a type is seldom secreted
     columns = [field for field in PROTEIN_FIELDS if field < fields]
     used = set(genes[:, columns].ravel().tolist())
     taken, ids = used | set(range(len(new_types))), np.arange(MAX_PROTEINS, dtype=np.int32)
