@@ -49,7 +49,7 @@ _GRADED = """## Defaults with graded weights
 
 A [grown network](growth.md) has these in place of the defaults above, unless `growth.weights` is
 `table` or `evolved`. Typing `encoding:=grown` also sets aside a `search` that a file named for
-another encoding.
+another encoding. Giving a `learning` key makes `growth.plastic` true.
 """
 
 

@@ -54,7 +54,10 @@ class Grown(Encoding):
     @classmethod
     def defaults(cls, keys: Mapping[str, Any]) -> Mapping[str, Any]:
         """Graded weights have a search and settings of their own."""
-        return GRADED_DEFAULTS if keys.get("growth.weights", "graded") == "graded" else {}
+        if keys.get("growth.weights", "graded") != "graded":
+            return {}
+        asks_for_learning = not keys.keys().isdisjoint(Learning.declared())
+        return GRADED_DEFAULTS | {"growth.plastic": asks_for_learning}
 
     def __init__(
         self, ports: Ports, network: NetworkOptions, learning: Learning, options: GrowthOptions

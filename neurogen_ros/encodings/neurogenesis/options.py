@@ -41,7 +41,6 @@ GRADED_DEFAULTS = {
     "growth.initial_weight": 0.5,
     "growth.plastic": False,
     "growth.genes": 24,
-    "growth.max_genes": 80,
     "growth.mutation": 0.002,
     "growth.addition": 0.002,
     "growth.crossover": 0.0,
