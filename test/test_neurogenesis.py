@@ -222,7 +222,9 @@ def test_the_longest_chromosome_with_the_highest_ids_grows():
 
 
 def mutated(genes, **rates):
-    settings = GrowthOptions(**{"mutation": 0, "addition": 0, "deletion": 0} | rates)
+    settings = GrowthOptions(
+        weights="table", **{"mutation": 0, "addition": 0, "deletion": 0} | rates
+    )
     return chromosome.mutated([genes] * 200, settings, 3, np.random.default_rng(1))
 
 

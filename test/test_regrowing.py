@@ -21,7 +21,9 @@ def named_links(champion):
 @pytest.mark.parametrize(("robot", "sensors"), [("epuck", 8), ("ring16", 16), ("ring48", 48)])
 def test_the_shipped_chromosome_laps_the_maze_on_bodies_that_it_never_met(robot, sensors):
     champion = neurogen_ros.load("maze", robot=robot, regrow=True)
-    assert len({source for source, *_ in named_links(champion)} - {"bias"}) == sensors
+    assert (
+        len({source for source, *_ in named_links(champion) if source.startswith("ir")}) == sensors
+    )
     score = champion.score()
     assert score["laps"] >= 8
     assert score["contact_free"] >= 0.9
@@ -40,11 +42,11 @@ def test_another_kind_of_sensor_changes_the_meaning_of_no_gene():
 
 
 def test_the_caps_on_growth_rise_with_the_body():
-    keys = TINY | {"generations": 1, "growth.max_axons": 150}
-    run = neurogen_ros.evolve("maze", out="run", **keys)
-    from_one = sum(source == "ir0_near" for source, *_ in named_links(run.champion))
-    links = named_links(neurogen_ros.load("run", robot="ring48", regrow=True))
-    assert sum(source.startswith("ir") for source, *_ in links) == 48 * from_one > 150
+    stored = json.loads((ROOT / "config/champions/maze.json").read_text())
+    stored["settings"]["growth"]["max_axons"] = 48
+    stored["genome"] = [[2, 1, 8, 0, 2], *[[0, 3, 8, 100, 0]] * 3]  # three axons from each sensor
+    Path("capped.json").write_text(json.dumps(stored))
+    assert len(neurogen_ros.load("capped.json", robot="ring48", regrow=True).network.links) == 144
 
 
 def test_a_regrown_champion_is_saved_whole_and_can_be_evolved_further():

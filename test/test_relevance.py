@@ -37,7 +37,7 @@ ROBOT = "plant:=hardware port:=x"
     ("command", "reason"),
     [
         ("evolve maze layered.hidden:=5", "only encoding:=layered uses it"),
-        ("evolve maze cmaes.sigma:=2", "only search:=cmaes or search:=tuned uses it"),
+        ("evolve michel_maze cmaes.sigma:=2", "only search:=cmaes or search:=tuned uses it"),
         ("evolve maze cartpole.period:=0.01", "only task:=balancing uses it"),
         ("evolve maze network:=hidden", "only encoding:=layered uses it"),
         ("evolve maze network:=perceptron", "only encoding:=layered uses it"),
@@ -46,7 +46,7 @@ ROBOT = "plant:=hardware port:=x"
         ("evolve maze target:=null maze.clean_trials:=5", "there is no target"),
         ("evolve maze growth.plastic:=false learning.rate:=1", "no link is plastic"),
         ("evolve maze search:=truncation growth.crossover:=1", "does not cross genomes"),
-        ("evolve michel_maze growth.max_weight:=3", "add growth.weights:=evolved"),
+        ("evolve michel_maze growth.max_weight:=3", "add growth.weights:=graded"),
         ("evolve michel_maze khepera.margin:=0.01", "charges nothing for close calls"),
         ("evolve double_pole target:=1", "its own test of being solved"),
         ("evolve double_pole fresh_trials:=true", "nothing in the training trials is random"),
@@ -141,7 +141,7 @@ def test_stored_files_hold_only_the_active_parts():
     assert settings == json.loads(Path("run/champion.json").read_text())["settings"]
     sections = {name: set(keys) for name, keys in settings.items() if isinstance(keys, dict)}
     assert sections.keys() == {"validation", "held_out", "layered", "cartpole", "cmaes"}
-    assert sections["cartpole"] == {"spread"}
+    assert sections["cartpole"] == {"spread", "draw"}
     assert not settings.keys() & {"world", "robot", "target"}
 
 
@@ -149,7 +149,7 @@ def test_stored_files_hold_only_the_active_parts():
     ("text", "typed", "message"),
     [
         ("maze\nvariants: {a: {network: perceptron}, b: {network: hidden}}", {}, "network: has no"),
-        ("maze\nsettings: {cmaes.sigma: 2}\nvariants: {a: , b: {seed: 9}}", {}, "sigma: has no"),
+        ("walker\nsettings: {cmaes.sigma: 2}\nvariants: {a: , b: {seed: 9}}", {}, "sigma: has no"),
         ("maze\nsettings: {speed: 2}\nvariants: {a: }", {}, "speed: has no effect"),
         ("walker\nvariants: {a: , b: {network: clocks}}", {"network": "hidden"}, "study varies"),
         ("walker\nvariants: {a: , b: {network: clocks}}", {"clocks": "true"}, "study varies"),
@@ -187,9 +187,9 @@ def test_a_key_that_a_studys_variants_share_need_only_serve_one():
 @pytest.mark.parametrize(
     ("arguments", "shown", "hidden"),
     [
-        ("evolve", "growth.genes:=24", "layered.hidden"),
+        ("evolve", "growth.genes:=30", "layered.hidden"),
         ("evolve maze encoding:=layered", "layered.hidden:=0", "growth.genes"),
-        ("evolve cartpole", "cartpole.effort:=0.7", "khepera.glare"),
+        ("evolve cartpole", "cartpole.effort:=0.15", "khepera.glare"),
         ("score hebbian", "learning.rate:=", "activation"),
         ("run", "duration:=", "trials"),
         ("study walker", "seeds:=10", "namespace"),

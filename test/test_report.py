@@ -30,7 +30,8 @@ def test_a_run_has_one_offline_page(experiment, grown):
     run = neurogen_ros.evolve(experiment, **TINY | {"report": True})
     page = (run.folder / "report.html").read_text()
     titles = ["Result", "Evolution", "The champion at work", "The network"]
-    assert re.findall("<h2>(.*)</h2>", page) == titles + ["Growth", "The genomic network"] * grown
+    titles += ["Growth", "The genomic network", "Other bodies"] if grown else []
+    assert re.findall("<h2>(.*)</h2>", page) == titles
     assert all(
         address.startswith("data:") for address in re.findall(r'(?:src|href)="([^"]*)', page)
     )

@@ -61,9 +61,10 @@ def test_a_falling_pole_is_not_solved_by_the_target_of_fewer_trials():
 
 
 def test_a_cost_of_links_survives_other_trials_but_not_another_measure():
-    assert load_settings("cartpole", {"trials": "8"}).link_cost == -300
-    assert load_settings("cartpole", {"task": "double_pole"}).link_cost == 0
-    assert load_settings("cartpole", {}, fitness=len).link_cost == 0
+    Path("mine.yaml").write_text("task: balancing\nlink_cost: 300\n")
+    assert load_settings("mine.yaml", {"trials": "8"}).link_cost == 300
+    assert load_settings("mine.yaml", {"task": "double_pole"}).link_cost == 0
+    assert load_settings("mine.yaml", {}, fitness=len).link_cost == 0
 
 
 def test_a_target_never_passes_between_the_tasks_fitness_and_the_users():
@@ -214,7 +215,7 @@ def test_the_largest_worlds_are_read_back_and_more_are_refused_before_anything_i
     ("experiment", "keys"),
     [
         ("explore", {"search": "tuned", "layered.hidden": 64}),
-        ("cartpole", {"growth.max_genes": 1000}),
+        ("cartpole", {"growth.max_genes": 1000, "tuned.population": 48}),
         ("explore", {"layered.hidden": 64, "evaluation": "service"}),
     ],
 )

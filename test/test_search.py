@@ -138,10 +138,10 @@ def test_rounds_alternate_until_the_last_is_over():
 
 def test_a_round_goes_on_along_the_ridge_that_the_last_one_found():
     keys = {"shaping": 1, "tuning": 40, "population": 32}
-    frozen = {"motifs": 0, "mutation": 0, "addition": 0, "deletion": 0, "genes": 200}
-    search = search_for("cartpole", tuned=keys, growth=frozen | {"max_genes": 200})
+    frozen = {"motifs": 1e-9, "mutation": 0, "addition": 0, "deletion": 0}
+    search = search_for("cartpole", tuned=keys, growth=frozen)
     for _ in range(43):  # the last is the first to tune in the second round
-        weights = [search.encoding.weights(genome) for genome in search.ask()]
-        search.tell(np.array([-abs(own[0] - own[1]) if len(own) > 1 else -99 for own in weights]))
+        weights = [search.encoding.weights(genome)[:2] for genome in search.ask()]
+        search.tell(np.array([-np.ptp(own) if len(own) > 1 else -99 for own in weights]))
     first, second = np.array(weights).T[:2]
     assert np.std(first - second) < 0.2 * np.std(first + second)

@@ -5,3 +5,4 @@ lamps:
   - {centre: [0.01, 0.01], radius: 0.5}
 patches:
   - {centre: [0, 0], radius: 0.08}
+start: {x: 0.2, y: 0.225, heading: 0}

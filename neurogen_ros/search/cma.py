@@ -1,6 +1,5 @@
 """The covariance matrix adaptation evolution strategy, from the ``cmaes`` library."""
 
-import importlib
 import sys
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -49,10 +48,11 @@ def _library() -> Any:
     """Import ``cmaes`` without the optional scipy.stats, which takes a second and is not used."""
     is_hidden = sys.modules.setdefault("scipy.stats", None) is None  # type: ignore[arg-type]
     try:
-        return importlib.import_module("cmaes")
+        import cmaes
     finally:
         if is_hidden:
             del sys.modules["scipy.stats"]
+    return cmaes
 
 
 class Estimate(NamedTuple):
