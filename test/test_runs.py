@@ -42,10 +42,10 @@ def test_a_run_folder_holds_everything_and_its_settings_repeat_the_run():
     assert {path.name for path in run.folder.glob("[!.]*")} == names
     assert run.folder.parent == Path("runs")
     with (run.folder / "history.csv").open() as file:
-        assert [row["evaluations"] for row in csv.DictReader(file)] == ["8", "16", "24"]
+        assert [row["evaluations"] for row in csv.DictReader(file)] == ["8", "16", "28"]
     summary = json.loads((run.folder / "summary.json").read_text())
     assert (summary["evaluations"], summary["generations"], summary["held_out"]["steps"]) == (
-        24,
+        28,  # two generations of 8 find a shape, and one of 12 tunes it
         3,
         160,
     )
@@ -199,8 +199,8 @@ def test_a_damaged_checkpoint_is_refused(damage):
 
 
 def test_a_full_disk_leaves_the_last_checkpoint_whole(spawn):
-    keys = {"population": 60, "out": "run"}
-    before = (evolve(**keys).folder / "checkpoint.json").read_bytes()
+    keys = {"population": 200, "tuned.shaping": 20}
+    before = (evolve(out="run", **keys).folder / "checkpoint.json").read_bytes()
 
     def cap_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2,) * 2)
@@ -209,7 +209,7 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(spawn):
     assert "cannot write run/checkpoint.json" in spawn(*resumed, preexec_fn=cap_files).refusal()
     assert Path("run/checkpoint.json").read_bytes() == before
     neurogen(*resumed).finish()
-    assert kept("run") == kept(evolve(population=60, generations=9).folder)
+    assert kept("run") == kept(evolve(generations=9, **keys).folder)
 
 
 @pytest.mark.parametrize(
