@@ -19,7 +19,7 @@ from neurogen_ros.report.charts import BLUE, ORANGE, WIDTH, plain
 from neurogen_ros.report.graphs import ROLE_COLOURS
 from neurogen_ros.report.trajectories import Path, champion_paths, draw_path
 from neurogen_ros.runs.champion import Champion
-from neurogen_ros.settings.parts import make_encoding, make_task
+from neurogen_ros.settings.parts import encoding_of
 
 OTHER_BODIES = "epuck", "ring16", "ring48"
 STEPS = 1500  # drawn, at most
@@ -69,7 +69,7 @@ def bodies_picture(bodies: list[Body]) -> Figure:
 
 
 def _draw_network(panel: Axes, champion: Champion) -> None:
-    encoding = make_encoding(champion.settings, make_task(champion.settings))
+    encoding = encoding_of(champion.settings)
     assert isinstance(encoding, Grown)
     assert champion.genome
     batch, embryo = encoding.develop([encoding.parse(champion.genome)], encoding.plan)

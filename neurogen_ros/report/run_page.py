@@ -17,7 +17,7 @@ from neurogen_ros.report.page import Page, Section, picture, table
 from neurogen_ros.report.trajectories import champion_picture
 from neurogen_ros.runs.champion import Champion, load_champion
 from neurogen_ros.runs.folder import read_history, read_summary
-from neurogen_ros.settings.parts import fitness_unit, make_encoding, make_task
+from neurogen_ros.settings.parts import encoding_of, fitness_unit, make_task
 from neurogen_ros.settings.schema import Experiment, flatten
 from neurogen_ros.tasks.base import Unit
 from neurogen_ros.tasks.files.task import TaskFile
@@ -33,7 +33,7 @@ def run_page(folder: Path, task_file: TaskFile | None) -> Page:
     settings = champion.settings
     sections = [_result(folder, settings)]
     if (folder / HISTORY_FILE).exists():
-        genes = make_encoding(settings, make_task(settings)).GENES
+        genes = encoding_of(settings).GENES
         chart = history_chart(read_history(folder, _MOST_ROWS), genes)
         sections.append(Section("Evolution", _training_words(settings), pictures=[picture(chart)]))
     sections += [
@@ -70,7 +70,7 @@ def behaviour_section(champion: Champion, title: str = "The champion at work") -
 
 def growth_sections(champion: Champion) -> list[Section]:
     """Show how a grown champion came from its chromosome."""
-    encoding = make_encoding(champion.settings, make_task(champion.settings))
+    encoding = encoding_of(champion.settings)
     if champion.genome is None or not isinstance(encoding, Grown):
         return []
     try:

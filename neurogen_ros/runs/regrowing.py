@@ -2,11 +2,10 @@
 
 from typing import Any
 
-from neurogen_ros.encodings.base import Encoding
 from neurogen_ros.encodings.neurogenesis.options import GrowthOptions
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.network import MAX_LINKS, MAX_NEURONS, Network
-from neurogen_ros.settings.parts import make_encoding, make_task
+from neurogen_ros.settings.parts import encoding_of
 from neurogen_ros.settings.schema import Settings
 
 
@@ -20,10 +19,10 @@ def regrow(
     """
     if genome is None:
         raise NeurogenError("regrow: it has a network, but no chromosome")
-    source = _encoding_of(evolved)
+    source = encoding_of(evolved)
     settings = _with_room(settings, 1)
-    settings = _with_room(settings, _encoding_of(settings).frame.terminals / source.frame.terminals)
-    encoding = _encoding_of(settings)
+    settings = _with_room(settings, encoding_of(settings).frame.terminals / source.frame.terminals)
+    encoding = encoding_of(settings)
     try:
         [genes] = encoding.adopt([source.parse(genome)], source)
     except (TypeError, ValueError) as error:
@@ -44,7 +43,3 @@ def _with_room(settings: Settings, factor: float) -> Settings:
         for own in settings.options
     ]
     return settings.model_copy(update={"options": tuple(options)})
-
-
-def _encoding_of(settings: Settings) -> Encoding:
-    return make_encoding(settings, make_task(settings))

@@ -97,6 +97,11 @@ def make_encoding(experiment: Experiment, task: Task[Plant]) -> Encoding:
     return _made(ENCODINGS[experiment.encoding], experiment, task.ports)
 
 
+def encoding_of(experiment: Experiment) -> Encoding:
+    """Do the same, for the experiment's own task."""
+    return make_encoding(experiment, make_task(experiment))
+
+
 def make_search(
     experiment: Experiment, encoding: Encoding, attempt: int = 0, ancestors: Sequence[Genome] = ()
 ) -> Search:

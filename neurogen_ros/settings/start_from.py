@@ -73,7 +73,7 @@ def adopted(settings: Settings, encoding: Encoding) -> tuple[list[Genome], list[
     ancestry = settings.ancestry
     if ancestry is None:
         return [], []
-    source = _encoding_of(ancestry.experiment)
+    source = parts.encoding_of(ancestry.experiment)
     with _blaming(ancestry.name):
         if type(source) is not type(encoding):
             raise ValueError(f"its genomes need encoding:={ancestry.experiment.encoding}")
@@ -94,11 +94,11 @@ def _read_ancestry(path: Path) -> Ancestry:
         file = document.validate(_StartFile)
         experiment = _without_worlds(embedded_layer(file.settings, document))
         with _blaming(path):
-            genomes = list(map(_encoding_of(experiment).unpack, file.genomes))
+            genomes = list(map(parts.encoding_of(experiment).unpack, file.genomes))
         return Ancestry(file.name, experiment, genomes)
     champion = _champion_of(path)
     experiment = _without_worlds(champion.layer)
-    encoding = _encoding_of(experiment)
+    encoding = parts.encoding_of(experiment)
     with _blaming(path):
         if champion.genome is None:
             raise ValueError("it has a network, but no genome to vary")
@@ -134,10 +134,6 @@ def _without_worlds(layer: Layer) -> Settings:
     for key in WORLD_KEYS:
         layer.data.pop(key, None)
     return resolve([layer, Layer({})], "node")
-
-
-def _encoding_of(experiment: Experiment) -> Encoding:
-    return parts.make_encoding(experiment, parts.make_task(experiment))
 
 
 def _behaviour(encoding: Encoding, genome: Genome) -> Any:
