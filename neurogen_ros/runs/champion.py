@@ -101,9 +101,8 @@ def load_champion(
         raise NeurogenError("regrow: has no effect: say on which body, such as robot:=epuck")
     try:
         if settings.regrow:
-            return Champion(champion_settings(layer, {}, "score"), genome, network).regrown(
-                settings
-            )
+            stored = Champion(champion_settings(layer, {}, "score"), genome, network)
+            return stored.regrown(settings)
         return Champion(settings, genome, network)
     except NeurogenError as error:
         could_regrow = "robot" in keys and not settings.regrow and "regrow" not in settings.unused

@@ -5,7 +5,7 @@ from typing import Any
 from neurogen_ros.encodings.neurogenesis.options import GrowthOptions
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.network import MAX_LINKS, MAX_NEURONS, Network
-from neurogen_ros.settings.parts import encoding_of
+from neurogen_ros.settings.parts import encoding_of, make_task
 from neurogen_ros.settings.schema import Settings
 
 
@@ -19,10 +19,9 @@ def regrow(
     """
     if genome is None:
         raise NeurogenError("regrow: it has a network, but no chromosome")
-    source = encoding_of(evolved)
-    settings = _with_room(settings, 1)
-    settings = _with_room(settings, encoding_of(settings).frame.terminals / source.frame.terminals)
-    encoding = encoding_of(settings)
+    before, after = (len(make_task(own).ports.sensors) for own in (evolved, settings))
+    settings = _with_room(settings, after / before)
+    source, encoding = encoding_of(evolved), encoding_of(settings)
     try:
         [genes] = encoding.adopt([source.parse(genome)], source)
     except (TypeError, ValueError) as error:
