@@ -21,9 +21,8 @@ from neurogen_ros.encodings.neurogenesis.embryo import AXONS, EMPTY, Embryo, Pla
 from neurogen_ros.encodings.neurogenesis.space import uphill
 from neurogen_ros.network.batch import Links
 
-FULL_LEVEL = (
-    0.125  # of a protein, from which it gives the whole weight: as two hexagons from a source
-)
+# The level from which a protein gives the whole weight. It has that two hexagons from a source.
+FULL_LEVEL = 0.125
 
 
 @inlined
@@ -62,10 +61,8 @@ def connect(plan: Plan, embryo: Embryo, genes: Genes, links: Links) -> int:
             # Both curves give fine steps among small weights, and still reach large ones.
             share = genes[axon.gene, WEIGHT] / WEIGHT_SCALE
             if plan.graded:
-                weight = math.sinh(share * math.asinh(plan.max_weight))
-                links[made].weight = weight * _grade(
-                    plan, embryo, genes[axon.gene, GRADE], axon.cell
-                )
+                grade = _grade(plan, embryo, genes[axon.gene, GRADE], axon.cell)
+                links[made].weight = math.sinh(share * math.asinh(plan.max_weight)) * grade
             elif plan.max_weight:
                 links[made].weight = plan.max_weight * share * share * share
             made += 1

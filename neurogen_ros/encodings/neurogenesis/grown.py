@@ -102,7 +102,8 @@ class Grown(Encoding):
         if graded and options.motifs:
             kinds = types[: len(inputs)], types[len(inputs) :]
             self._motifs = Motifs(self.type_names, *kinds, options)
-        self._tuned: tuple[Any, NDArray[np.intp]] = None, np.empty(0, np.intp)  # the last asked of
+        # CMA-ES asks for the tunable genes of one chromosome in every generation, so keep them.
+        self._last_tunable: tuple[Any, NDArray[np.intp]] = None, np.empty(0, np.intp)
         self._embryos: dict[int, Embryo] = {}
 
     def provides(self) -> Set[Need]:
@@ -208,12 +209,12 @@ class Grown(Encoding):
         """Return the genes that sprout; with graded weights, only those that make working links."""
         if not self.plan.graded:
             return chromosome.sprouting(genome)
-        if not np.array_equal(genome, self._tuned[0]):
+        if not np.array_equal(genome, self._last_tunable[0]):
             network, embryo = self.develop([genome], self.plan)
             axons = embryo.axons[: embryo.counts[AXONS]]
             working = axons["gene"][axons["target"] != EMPTY][on_a_path(self.frame, network.links)]
-            self._tuned = genome.copy(), np.unique(working if len(working) else [0])
-        return self._tuned[1]
+            self._last_tunable = genome.copy(), np.unique(working if len(working) else [0])
+        return self._last_tunable[1]
 
     def _from_shares(self, shares: NDArray[np.float64]) -> chromosome.Genes:
         proteins = chromosome.protein_count(self._options.genes, len(self.type_names))
