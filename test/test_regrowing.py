@@ -1,6 +1,7 @@
 """One chromosome on any body."""
 
 import json
+import math
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,8 @@ def test_the_nodes_regrow_it_too():
         ("bare.json", {"regrow": True, "robot": "epuck"}, "but no chromosome"),
         ("bad.json", {"regrow": True, "robot": "epuck"}, "regrow: a chromosome is"),
         ("maze", {"robot": "turtlebot3"}, "add regrow:=true"),
+        ("maze", {"robot": "ring48"}, "ir0 faces 176 degrees on this robot, but 72 .* add regrow"),
+        ("explore", {"robot": "ring16"}, "ir0 faces 169 degrees .* the champion's own$"),
     ],
 )
 def test_what_cannot_be_regrown_is_refused(champion, keys, message):
@@ -82,6 +85,18 @@ def test_what_cannot_be_regrown_is_refused(champion, keys, message):
         neurogen_ros.load(champion, **keys)
     with pytest.raises(NeurogenError, match="only score and run take a champion"):
         neurogen_ros.evolve(regrow=True)
+
+
+def test_a_champion_runs_unchanged_only_where_its_sensors_face_much_the_same_way():
+    def turned(degrees):
+        profile = neurogen_ros.load("maze").settings.robots[0].model_dump(mode="json")
+        for sensor in profile["sensors"]:
+            sensor["bearing"] = math.remainder(sensor["bearing"] + degrees, 360)
+        return profile
+
+    assert neurogen_ros.load("maze", robot=turned(44)).network == neurogen_ros.load("maze").network
+    with pytest.raises(NeurogenError, match="ir0 faces 26 degrees"):
+        neurogen_ros.load("maze", robot=turned(-46))
 
 
 def test_a_report_shows_the_bodies_that_could_do_the_task():

@@ -1,5 +1,6 @@
 """A champion: a network, and all that is needed to run it again."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -23,6 +24,7 @@ from neurogen_ros.settings.stored import read_champion
 from neurogen_ros.tasks.trials import Trajectory
 
 DEFAULT_CHAMPION = "maze"
+_MOST_TURNED = 45  # degrees by which a sensor of the same name may face elsewhere
 
 
 @dataclass(frozen=True)
@@ -100,14 +102,32 @@ def load_champion(
     if settings.regrow and "robot" not in keys:
         raise NeurogenError("regrow: has no effect: say on which body, such as robot:=epuck")
     try:
+        if "robot" not in keys:
+            return Champion(settings, genome, network)
+        evolved = champion_settings(layer, {}, "score")
         if settings.regrow:
-            stored = Champion(champion_settings(layer, {}, "score"), genome, network)
-            return stored.regrown(settings)
-        return Champion(settings, genome, network)
+            return Champion(evolved, genome, network).regrown(settings)
+        champion = Champion(settings, genome, network)
+        _require_like_bearings(evolved, champion)
+        return champion
     except NeurogenError as error:
         could_regrow = "robot" in keys and not settings.regrow and "regrow" not in settings.unused
         remedy = "; add regrow:=true to grow it on this body" if could_regrow else ""
         raise NeurogenError(f"{layer.source}: {error}{remedy}") from None
+
+
+def _require_like_bearings(evolved: Settings, champion: Champion) -> None:
+    """Sensors are wired by name, so one that faces elsewhere would steer the robot into walls."""
+    before, now = (make_task(own).ports.inputs for own in (evolved, champion.settings))
+    for name in champion.network.names("input"):
+        old, new = (ports[name].bearing if name in ports else None for ports in (before, now))
+        if old is None or new is None:
+            continue
+        if abs(math.remainder(new - old, 360)) > _MOST_TURNED:
+            raise NeurogenError(
+                f"{now[name].name} faces {new:.0f} degrees on this robot, "
+                f"but {old:.0f} on the champion's own"
+            )
 
 
 def _learning_by(network: Network, constants: Mapping[str, Any]) -> Network:
