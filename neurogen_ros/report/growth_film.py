@@ -115,8 +115,7 @@ def _with_cells(
 
 
 def _initials(name: str) -> str:
-    """Shorten ``ir3`` to 3, ``clock0`` to C0 and ``left_forward`` to LF."""
-    digits = "".join(filter(str.isdigit, name))
-    return (
-        digits if name.startswith("ir") else "".join(w[0] for w in name.split("_")).upper() + digits
-    )
+    """Shorten ``ir3_near`` to 3, ``light0_bright`` to L0 and ``left_forward`` to LF."""
+    if number := "".join(filter(str.isdigit, name)):
+        return number if name.startswith("ir") else name[0].upper() + number
+    return "".join(word[:1] for word in name.split("_")).upper()
