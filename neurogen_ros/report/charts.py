@@ -101,5 +101,6 @@ def results_chart(
         labels = [plain(name) for name in variants] if index % 3 == 0 else []
         panel.set_yticks(range(len(variants)), labels or [""] * len(variants), fontsize=9)
         panel.set_title(plain(measure).replace("_", " "), fontsize=10)
+        panel.locator_params("x", nbins=3)
         panel.invert_yaxis()
     return figure

@@ -106,7 +106,8 @@ def _results_section(
 ) -> Section:
     results = {name: own.results for name, own in variants.items()}
     rows = [row for row in means if row["variant"] in results]
-    charted = list(dict.fromkeys(row["measure"] for row in rows))[:_MOST_MEASURES]
+    # A measure that is zero throughout, as `solved` is with no target, would make an empty chart.
+    charted = list(dict.fromkeys(row["measure"] for row in rows if row["mean"]))[:_MOST_MEASURES]
     question = study.question if next(iter(study.variants)) in variants else ""
     text = (
         f"{question} Each dot is one of {study.seeds} runs; a bar is their mean, and its black "
