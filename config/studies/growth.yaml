@@ -1,4 +1,4 @@
-# About half an hour on two cores. The generations give the variants of a task about as many
+# 20 to 40 minutes on two cores. The generations give the variants of a task about as many
 # evaluations. Each direct network was tuned for its task, on other seeds.
 question: Does growth beat a direct network, and which of its mechanisms does it need?
 experiment: maze
