@@ -73,6 +73,7 @@ def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTE
             raise
     _handle_signals(signal.SIG_IGN)  # Python drops its own handlers as it shuts down
     _drop_unwritable_output()
+    gc.freeze()  # or Python's last collections take half a second over our libraries' objects
     sys.exit(status)
 
 

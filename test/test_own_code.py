@@ -246,3 +246,12 @@ def test_an_exception_in_a_fitness_gets_its_line():
     with pytest.raises(NeurogenError, match=rf"test_own_code\.py:{line}: KeyError: 'z'") as error:
         evolve(fitness=broken)
     assert isinstance(error.value.__cause__, KeyError)
+
+
+def test_a_file_that_a_task_leaves_open_loses_nothing():
+    Path("logging_task.py").write_text(
+        "LOG = open('mine.log', 'w')\ndef reward(robot, memory):\n    return robot.left\n"
+        "def fitness(measures):\n    LOG.write('called ')\n    return measures['reward'][:, 0]\n"
+    )
+    neurogen("evolve", "walker", task="logging_task.py", **TINY).finish()
+    assert Path("mine.log").read_text().count("called") >= TINY["generations"]

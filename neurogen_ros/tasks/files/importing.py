@@ -4,7 +4,9 @@ Python's own caches could hold an older text than the one that is digested and k
 """
 
 import ast
+import atexit
 import contextlib
+import gc
 import importlib
 import importlib.abc
 import importlib.util
@@ -111,6 +113,8 @@ class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
 
 @contextlib.contextmanager
 def _as_a_new_script(folder: Path, importer: _Importer) -> Iterator[None]:
+    # Our programs skip the last garbage collection, but it closes what a user leaves open.
+    atexit.register(gc.unfreeze)
     hidden = {name: sys.modules.pop(name) for name in _users_modules()}
     sys.path.insert(0, str(folder))
     sys.meta_path.insert(0, importer)
