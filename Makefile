@@ -29,11 +29,12 @@ setup: $(VENV)/.ready
 
 # The kernels' tests come first, so that the nodes of the others find them compiled.
 test: lint
-	$(BIN)/python -m pytest -n 2 -m kernels
+	$(BIN)/python -m pytest -n 2 --dist worksteal -m kernels
 	$(MAKE) --no-print-directory --jobs=2 --output-sync test-others test-bounds
 
+# Their times differ a hundredfold, so a worker that is done takes tests from the others.
 test-others: $(VENV)/.ready
-	$(BIN)/python -m pytest -n 3 -m "not kernels"
+	$(BIN)/python -m pytest -n 3 --dist worksteal -m "not kernels"
 
 # This runs while the others wait for their robots.
 test-bounds: $(VENV)/.ready
