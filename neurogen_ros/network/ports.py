@@ -32,6 +32,7 @@ class Channel:
         bearing: Its place on a robot's body, in degrees anticlockwise from straight ahead.
         title: What a chart calls it, with its unit.
         scales: One for each robot of the experiment, if it has a ``scaled`` input too.
+        length: In metres, of the pole whose angle it is.
     """
 
     name: str
@@ -41,6 +42,7 @@ class Channel:
     bearing: float | None = None
     title: str = ""
     scales: tuple[Scale, ...] = ()
+    length: float = 0.0
 
     @property
     def scaled(self) -> str | None:

@@ -25,6 +25,7 @@ type Start = Any  # one of those records
 # Every episode has these: steps simulated, and 1 until something ends it.
 COMMON_MEASURES = ("steps", "running")
 STEPS, RUNNING = range(2)
+LAMP = "lamp."  # before a lamp's name, in a trajectory
 
 
 class Block(Protocol):

@@ -56,8 +56,15 @@ TWO_POLE_PERIOD = 0.02  # s
 
 _JOINTS = (
     Channel("x", "position", -TRACK, TRACK, title="Cart, m"),
-    Channel("theta", ANGLE, -MAX_ANGLE, MAX_ANGLE, title="Pole, degrees"),
-    Channel("theta2", ANGLE, -MAX_ANGLE, MAX_ANGLE, title="Short pole, degrees"),
+    Channel("theta", ANGLE, -MAX_ANGLE, MAX_ANGLE, title="Pole, degrees", length=2 * LONG_POLE[1]),
+    Channel(
+        "theta2",
+        ANGLE,
+        -MAX_ANGLE,
+        MAX_ANGLE,
+        title="Short pole, degrees",
+        length=2 * SHORT_POLE[1],
+    ),
 )
 _MOTOR = Channel("force", FORCE, -MAX_FORCE, MAX_FORCE, title="Force, N")
 _START = np.dtype([("state", "f4", len(STATE))])

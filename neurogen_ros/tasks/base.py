@@ -39,6 +39,7 @@ class Unit(NamedTuple):
 class Cells(NamedTuple):
     """A grid over an arena, from its south-west corner."""
 
+    corner: tuple[float, float]  # m
     side: float  # m
     reachable: NDArray[np.bool_]  # [row, column]
     visited: NDArray[np.bool_]

@@ -158,9 +158,10 @@ class Exploration(DrivingTask):
 
     def cells(self, start: Start, tally: Coverage) -> Cells:
         """Read them from the tally."""
-        reachable = self._reachable[self.plant.arena(start)]
+        arena = self.plant.arena(start)
+        reachable, (west, south, _, _) = self._reachable[arena], arena.bounds.tolist()
         unvisited = tally.unvisited[: reachable.size].reshape(reachable.shape)
-        return Cells(self._options.cell, reachable, reachable & (unvisited == 0))
+        return Cells((west, south), self._options.cell, reachable, reachable & (unvisited == 0))
 
     @cached_property
     def _reachable(self) -> dict[Arena, NDArray[np.bool_]]:

@@ -16,7 +16,7 @@ from neurogen_ros.formats.sensors import FloorSensor, InfraredSensor, LightSenso
 from neurogen_ros.network.scaling import scale_table
 from neurogen_ros.options import Need
 from neurogen_ros.plants.arena import Arena
-from neurogen_ros.plants.base import Floats, Kernels, Measures, Robot, Scene, Start, Starts
+from neurogen_ros.plants.base import LAMP, Floats, Kernels, Measures, Robot, Scene, Start, Starts
 from neurogen_ros.plants.khepera import body, channels
 from neurogen_ros.plants.khepera.builds import Builder
 from neurogen_ros.plants.khepera.options import INFRARED_SENSORS, KheperaOptions
@@ -152,15 +152,16 @@ class Khepera(Robot):
 
     def switches(self) -> Mapping[str, int]:
         """Return a row for each name that a lamp has in any world, if the robot sees light."""
-        lit = self._worlds if self.profile.of_kind(LightSensor) else ()
-        names = dict.fromkeys(name for world in lit for name in world.named_lamps)
-        return {name: row for row, name in enumerate(names, len(body.STATE))}
+        return self._switches
 
     def series(self, states: Floats, start: Start) -> dict[str, Floats]:
-        """Give the pose in the world's frame, and contact."""
+        """Give the pose in the world's frame, contact, and each lamp's level if it senses light."""
         x, y = (states[:, : body.COS] + start["origin"]).T
         heading = np.arctan2(states[:, body.SIN], states[:, body.COS])
-        return {"x": x, "y": y, "heading": heading, "contact": states[:, body.CONTACT]}
+        series = {"x": x, "y": y, "heading": heading, "contact": states[:, body.CONTACT]}
+        rows = self._switches
+        lamps = self.arena(start).world.named_lamps if rows else ()
+        return series | {LAMP + name: states[:, rows[name]] for name in lamps}
 
     def start_values(self, start: Start) -> dict[str, Any]:
         """Give the pose, and the name of the world."""
@@ -218,6 +219,12 @@ class Khepera(Robot):
     ) -> list[float]:
         """A real robot's close calls are its contacts."""
         return [*_held(np.array([pose]), start["origin"])[0], touch[0], *touch, *travel]
+
+    @cached_property
+    def _switches(self) -> dict[str, int]:
+        lit = self._worlds if self.profile.of_kind(LightSensor) else ()
+        names = dict.fromkeys(name for world in lit for name in world.named_lamps)
+        return {name: row for row, name in enumerate(names, len(body.STATE))}
 
     @cached_property
     def _builders(self) -> list[Builder]:
