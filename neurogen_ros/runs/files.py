@@ -7,7 +7,7 @@ import os
 import time
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from neurogen_ros.errors import NeurogenError
 
@@ -21,8 +21,9 @@ def writing(path: Path) -> Iterator[None]:
         raise NeurogenError(f"cannot write {path}: {error.strerror}") from None
 
 
-def write_whole(path: Path, content: str | bytes) -> None:
-    """Replace a file in one step."""
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Give a file to write, which takes the place of ``path`` in one step once it is whole."""
     if path.is_dir():
         raise NeurogenError(f"cannot write {path}: it is a folder")
     partial = path.with_name(f".{path.name}.partial")
@@ -30,12 +31,24 @@ def write_whole(path: Path, content: str | bytes) -> None:
         partial.unlink(missing_ok=True)
         try:
             with partial.open("xb") as file:
-                file.write(content.encode() if isinstance(content, str) else content)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Replace a file in one step."""
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+def spreadsheet_cell(value: Any) -> Any:
+    """Keep a spreadsheet from taking a user's text for a formula."""
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if is_formula else value
 
 
 def new_folder(label: str) -> Path:

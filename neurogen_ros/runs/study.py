@@ -16,7 +16,13 @@ from neurogen_ros.formats.documents import MAX_FILE_BYTES, Document, Model, json
 from neurogen_ros.formats.run_files import REPORT_FILE, RUN_FILES, STUDY_FILE, SUMMARY_FILE
 from neurogen_ros.runs.changes import described, digested, refuse_changes
 from neurogen_ros.runs.executors import open_executor
-from neurogen_ros.runs.files import claim, new_folder, refuse_to_overwrite, write_whole
+from neurogen_ros.runs.files import (
+    claim,
+    new_folder,
+    refuse_to_overwrite,
+    spreadsheet_cell,
+    write_whole,
+)
 from neurogen_ros.runs.folder import inputs_of
 from neurogen_ros.runs.parcel import Parcel, run_parcel
 from neurogen_ros.runs.progress import progress_bar
@@ -210,11 +216,5 @@ def _csv_text(results: list[Result]) -> str:
     writer = csv.DictWriter(text, _columns(results), lineterminator="\n")
     writer.writeheader()
     for result in results:
-        writer.writerow({name: _inert(value) for name, value in result.items()})
+        writer.writerow({name: spreadsheet_cell(value) for name, value in result.items()})
     return text.getvalue()
-
-
-def _inert(value: Any) -> Any:
-    """Keep a spreadsheet from taking a user's text for a formula."""
-    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
