@@ -34,7 +34,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.12",  # that of ROS 2 Jazzy
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "report/templates/*.html"]},
+    package_data={NAME: ["py.typed", "drawing/static/*", "report/templates/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -49,7 +49,6 @@ setup(
         # numba cannot be imported beside an older one, such as Ubuntu 24.04's.
         "coverage>=7.6.1",
         "jinja2>=3.1",
-        "matplotlib>=3.8",
         "mcap>=1.2",
         "numpy>=1.26",
         "pillow>=10.1",
@@ -60,6 +59,7 @@ setup(
         "scipy>=1.11",
         "shapely>=2.1",
         "tqdm>=4.66",
+        "vl-convert-python>=1.7",
         "zstandard>=0.22",
     ],
     extras_require={

@@ -51,6 +51,6 @@ def add_report(run: Run) -> None:
     """Write a run's ``report.html``, unless its settings say not to."""
     settings = run.champion.settings
     if settings.report:
-        from neurogen_ros.report import write_report  # Matplotlib is slow to import
+        from neurogen_ros.report import write_report  # Jinja is slow to import
 
         write_report(run.folder, settings.task_file)

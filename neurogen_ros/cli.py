@@ -63,17 +63,26 @@ def study(reference: str | None, pairs: Pairs) -> int:
 
 
 def report(source: str | None, pairs: Pairs) -> int:
-    """Write report.html for a run folder, a study folder or a bag."""
+    """Write report.html and its figures for a run folder, a study folder or a bag."""
     from neurogen_ros.formats.shipped import user_path
     from neurogen_ros.report import write_report
     from neurogen_ros.settings.layers import typed_layer
+    from neurogen_ros.settings.tools import Reporting, load_tool
 
-    if others := [key for key in pairs if key != "task"]:
-        raise NeurogenError(f"{others[0]}: report takes no key but task")
-    task_file = typed_layer(pairs).data.get("task_file")
-    if pairs and not task_file:
+    keys = load_tool(Reporting, pairs)
+    task_file = keys.task and typed_layer({"task": keys.task}).data.get("task_file")
+    if keys.task and not task_file:
         raise NeurogenError("task: report takes only the task file that the run was made with")
-    print(write_report(user_path(_required(source, "run, study or bag")), task_file))
+    path = user_path(_required(source, "run, study or bag"))
+    print(write_report(path, task_file or None, pdf=keys.pdf))
+    return 0
+
+
+def export(source: str | None, pairs: Pairs) -> int:
+    """Save a champion's or a bag's replay as a GIF, or its trajectories as CSV."""
+    from neurogen_ros.report.exporting import export
+
+    print(export(_required(source, "champion, run or bag"), pairs))
     return 0
 
 
@@ -103,7 +112,8 @@ COMMANDS: dict[str, tuple[Callable[[str | None, Pairs], int], str]] = {
     "run": (run, "[CHAMPION] [key:=value ...]"),
     "score": (score, "CHAMPION [key:=value ...]"),
     "study": (study, "STUDY [key:=value ...]"),
-    "report": (report, "RUN_OR_STUDY_OR_BAG [task:=FILE]"),
+    "report": (report, "RUN_OR_STUDY_OR_BAG [key:=value ...]"),
+    "export": (export, "CHAMPION_OR_BAG out:=FILE.gif|FILE.csv [key:=value ...]"),
     "calibrate": (calibrate, "[TABLE] [key:=value ...]"),
     "emulate": (emulate, "[key:=value ...]"),
 }
@@ -186,7 +196,9 @@ def _key_lines(name: str, subject: str | None, pairs: Pairs) -> list[str]:
             return key_lines(name, load_study(subject, pairs).variants.values())
         case "study":
             return key_lines(name, [load_settings(None, pairs, name)])
-    return [] if name == "report" else tool_lines(name)
+        case "export":
+            return ["", "A champion also takes the keys of score that choose its robot and trials."]
+    return tool_lines(name)
 
 
 if __name__ == "__main__":

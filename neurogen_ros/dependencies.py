@@ -9,7 +9,7 @@ from neurogen_ros.errors import NeurogenError
 # Some are first imported late in a run, which should not get that far without them.
 MODULES = (
     *("numba", "llvmlite", "numpy", "scipy", "shapely", "cmaes", "pydantic", "yaml", "tqdm"),
-    *("platformdirs", "jinja2", "matplotlib", "PIL", "mcap", "rosbags", "serial", "zstandard"),
+    *("platformdirs", "jinja2", "vl_convert", "PIL", "mcap", "rosbags", "serial", "zstandard"),
 )
 
 

@@ -7,7 +7,6 @@ import signal
 import sys
 import threading
 import time
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -50,8 +49,6 @@ def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTE
     sys.unraisablehook = lambda lost: None if signalled.raised else sys.__unraisablehook__(lost)
     # Our matrices are tiny, and BLAS's idle threads spin on the cores that the workers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # pip's Matplotlib says this beside apt's, and we draw nothing in 3D.
-    warnings.filterwarnings("ignore", "Unable to import Axes3D")
     _log_plainly()
     try:
         _handle_signals(on_signal)

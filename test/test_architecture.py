@@ -21,8 +21,8 @@ from neurogen_ros.settings.manual import settings_page
 PACKAGE = ROOT / "neurogen_ros"
 LAYERS = [
     *("version", "errors", "dependencies", "process", "formats", "options", "user_code"),
-    *("compiled", "network", "encodings", "plants", "tasks", "search", "settings", "runs"),
-    *("report", "hardware", "api", "nodes", "cli"),
+    *("compiled", "network", "encodings", "plants", "tasks", "search", "settings", "drawing"),
+    *("runs", "report", "hardware", "api", "nodes", "cli"),
 ]
 MODULES = [path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py"]
 
@@ -128,7 +128,8 @@ def test_every_library_is_declared_and_those_whose_private_parts_we_use_are_boun
     libraries = {name for name in imported if not re.fullmatch(ros, name)}
     assert libraries - {"neurogen_ros", "distributed"} == set(dependencies.MODULES)
     for module in dependencies.MODULES:
-        name = {"PIL": "pillow", "yaml": "pyyaml", "serial": "pyserial"}.get(module, module)
+        names = {"PIL": "pillow", "yaml": "pyyaml", "serial": "pyserial"}
+        name = (names | {"vl_convert": "vl-convert-python"}).get(module, module)
         bound = r",<[\d.]+" if name in ("numba", "llvmlite", "rosbags", "cmaes") else ""
         assert re.search(rf'"{name}>=[\d.]+{bound}"', declared), name
 

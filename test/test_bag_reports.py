@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
+from drawing_helpers import charted
 from rclpy.serialization import serialize_message
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
@@ -52,7 +54,7 @@ def test_a_bag_of_odometry_is_drawn_whatever_its_metadata(storage, mode, metadat
 def test_each_topic_of_odometry_has_a_path_of_its_own():
     odometry_bag("theirs", names=("/odom", "/odom_ekf"))
     page = write_report(Path("theirs")).read_text()
-    assert page.count(WHOLE) == page.count("<img") == 2
+    assert page.count(WHOLE) == page.count("data-film=") == 2
     assert "<h2>/odom_ekf</h2>" in page
 
 
@@ -81,7 +83,7 @@ def test_a_file_that_is_no_ros_2_bag_is_refused(name, message):
 
 
 @pytest.mark.parametrize("names", [["x", "theta"], ["x", "theta", "theta2"]])
-def test_each_joint_of_a_plant_gets_a_trace(names, monkeypatch):
+def test_each_joint_of_a_plant_gets_a_trace(names):
     with Writer("poles", version=8) as writer:
         joints = writer.add_connection(
             "/joint_states", "sensor_msgs/msg/JointState", typestore=STORE
@@ -90,12 +92,11 @@ def test_each_joint_of_a_plant_gets_a_trace(names, monkeypatch):
             message = topics.JOINT_STATES.type(name=names, position=[step / 10] * len(names))
             message.header.stamp = topics.stamp_of(step * 10**8)
             writer.write(joints, step, serialize_message(message))
-    monkeypatch.setattr(bag_page, "picture", lambda figure: figure)
     [section] = bag_page.bag_page(Path("poles")).sections
-    traces = [panel.lines[0].get_ydata() for panel in section.pictures[0].axes]
-    assert [trace[-1] for trace in traces] == pytest.approx(
-        [0.2, 11.459, 11.459][: len(names)], 1e-4
-    )
+    assert [picture.name for picture in section.pictures] == [f"episode_{name}" for name in names]
+    ends = [charted(picture)[0][-1] for picture in section.pictures]
+    expected = [(0.2, 0.2), (0.2, 11.459), (0.2, 11.459)]  # seconds, and metres or degrees
+    assert np.allclose(ends, expected[: len(names)], rtol=0.005)
 
 
 @pytest.mark.parametrize("data", [b"", b"text", b"\0\1\0\0" + b"\xff" * 40])

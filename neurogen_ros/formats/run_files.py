@@ -12,6 +12,7 @@ CHECKPOINT_FILE = "checkpoint.json"
 CHAMPION_FILE = "champion.json"
 SUMMARY_FILE = "summary.json"
 REPORT_FILE = "report.html"
+FIGURES_FOLDER = "figures"
 STUDY_FILE = "study.json"
 
 RUN_FILES = (SETTINGS_FILE, HISTORY_FILE, CHECKPOINT_FILE, CHAMPION_FILE, SUMMARY_FILE, REPORT_FILE)

@@ -25,6 +25,11 @@ def working_size(network: Network) -> tuple[int, int]:
     return len(links), int((np.unique(links["target"]) >= pruned.frame.terminals).sum())
 
 
+def size_in_words(network: Network) -> str:
+    """Return the same for people."""
+    return "{} links and {} hidden neurons".format(*working_size(network))
+
+
 def _reached(first: range, tails: NDArray[np.uint8], heads: NDArray[np.uint8]) -> NDArray[np.bool_]:
     reached = np.zeros(MAX_NEURONS, np.bool_)
     reached[first.start : first.stop] = True

@@ -5,7 +5,7 @@ import struct
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import zstandard
 from mcap import records
@@ -20,7 +20,43 @@ _LARGEST_RECORD = 2**28  # bytes
 _STORAGE = (".mcap", ".db3", ".mcap.zstd", ".db3.zstd")
 
 Wanted = Callable[[str, str], bool]  # (topic, type)
-Raw = tuple[str, str, bytes]  # topic, type, data
+Raw = tuple[str, str, int, bytes]  # topic, type, time of recording, data
+
+_STAMPS = {b"\0\0": struct.Struct(">iI"), b"\0\1": struct.Struct("<iI")}  # by byte order
+_STORE = get_typestore(Stores.ROS2_JAZZY)  # types never come from the bag
+
+
+class Message(NamedTuple):
+    """One that is still serialised, since most of a long bag is never shown."""
+
+    topic: str
+    type_name: str
+    recorded: int  # ns
+    data: bytes
+    bag: Path
+
+    @property
+    def stamp(self) -> int:
+        """In nanoseconds, for a type that begins with a header."""
+        try:
+            seconds, nanoseconds = _STAMPS[bytes(self.data[:2])].unpack_from(self.data, 4)
+        except (struct.error, KeyError):
+            raise self._fault() from None
+        return int(seconds * 10**9 + nanoseconds)
+
+    def decoded(self) -> Any:
+        """Return its fields."""
+        try:
+            # deserialize_cdr would refuse the spare bytes that rclpy leaves for an empty array.
+            kind = _STORE.get_msgdef(self.type_name)
+            read = {b"\0\0": kind.deserialize_cdr_be, b"\0\1": kind.deserialize_cdr_le}
+            return read[bytes(self.data[:2])](self.data[4:], 0, kind.cls, _STORE)[0]
+        except (SerdeError, struct.error, ValueError, LookupError, AssertionError):
+            raise self._fault() from None
+
+    def _fault(self) -> NeurogenError:
+        problem = f"a message on {self.topic} is not a valid {self.type_name}"
+        return NeurogenError(f"{self.bag}: {problem}")
 
 
 class BagReader:
@@ -41,26 +77,14 @@ class BagReader:
             raise NeurogenError(f"{old}: a ROS 1 bag; rosbags-convert makes a ROS 2 bag of it")
         raise NeurogenError(f"{source}: not a run folder with a champion, a study folder or a bag")
 
-    def messages(self, wanted: Wanted) -> Iterator[tuple[str, str, Any]]:
-        """Yield (topic, type, message). Types come from Jazzy's definitions, never the bag's."""
-        store = get_typestore(Stores.ROS2_JAZZY)
-        for topic, type_name, data in self._raw_messages(wanted):
-            try:
-                # deserialize_cdr would refuse the spare bytes that rclpy leaves for an empty array.
-                kind = store.get_msgdef(type_name)
-                read = {b"\0\0": kind.deserialize_cdr_be, b"\0\1": kind.deserialize_cdr_le}
-                message, _ = read[bytes(data[:2])](data[4:], 0, kind.cls, store)
-            except (SerdeError, struct.error, ValueError, LookupError, AssertionError):
-                problem = f"a message on {topic} is not a valid {type_name}"
-                raise NeurogenError(f"{self._source}: {problem}") from None
-            yield topic, type_name, message
-
-    def _raw_messages(self, wanted: Wanted) -> Iterator[Raw]:
+    def messages(self, wanted: Wanted) -> Iterator[Message]:
+        """Yield those of the topics that are wanted."""
         for file in self._files:
             try:
-                for topic, type_name, data in _stored(file, wanted):
+                for topic, type_name, recorded, data in _stored(file, wanted):
                     packed = data[:4] == zstandard.FRAME_HEADER  # compression by message
-                    yield topic, type_name, zstandard.decompress(data) if packed else data
+                    plain = zstandard.decompress(data) if packed else data
+                    yield Message(topic, type_name, recorded, plain, self._source)
             except OSError:
                 raise
             except Exception:  # each storage and decompressor has its own error for this
@@ -85,8 +109,8 @@ def _stored(file: Path, wanted: Wanted) -> Iterator[Raw]:
 def _indexed(path: Path, wanted: Wanted) -> Iterator[Raw]:
     with Reader(path) as reader:
         connections = [c for c in reader.connections if wanted(c.topic, c.msgtype)]
-        for connection, _, data in reader.messages(connections) if connections else ():
-            yield connection.topic, connection.msgtype, data
+        for connection, recorded, data in reader.messages(connections) if connections else ():
+            yield connection.topic, connection.msgtype, recorded, data
 
 
 def _streamed(path: Path, wanted: Wanted) -> Iterator[Raw]:
@@ -102,4 +126,4 @@ def _streamed(path: Path, wanted: Wanted) -> Iterator[Raw]:
                 if wanted(*channel):
                     channels[record.id] = channel
             elif isinstance(record, records.Message) and record.channel_id in channels:
-                yield (*channels[record.channel_id], record.data)
+                yield (*channels[record.channel_id], record.log_time, record.data)

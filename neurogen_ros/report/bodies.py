@@ -3,22 +3,17 @@
 import contextlib
 from typing import NamedTuple
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.figure import Figure
-
-from neurogen_ros.encodings.neurogenesis import space
-from neurogen_ros.encodings.neurogenesis.embryo import CELLS
+from neurogen_ros.drawing.episode import Episode
+from neurogen_ros.drawing.growth import grown_picture
+from neurogen_ros.drawing.svg import Picture
+from neurogen_ros.drawing.world import path_picture
 from neurogen_ros.encodings.neurogenesis.grown import Grown
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.profile import Profile, read_profile
 from neurogen_ros.formats.shipped import find
 from neurogen_ros.network.paths import working_size
-from neurogen_ros.report.charts import BLUE, ORANGE, WIDTH, plain
-from neurogen_ros.report.graphs import ROLE_COLOURS
-from neurogen_ros.report.trajectories import Path, champion_paths, draw_path
 from neurogen_ros.runs.champion import Champion
+from neurogen_ros.runs.replays import simulated
 from neurogen_ros.settings.parts import encoding_of
 
 OTHER_BODIES = "epuck", "ring16", "ring48"
@@ -29,7 +24,18 @@ class Body(NamedTuple):
     """A champion on one robot, and its first held-out trial."""
 
     champion: Champion
-    path: Path
+    trial: Episode
+
+    def pictures(self) -> list[Picture]:
+        """Draw its cells and links from above, and its path."""
+        settings, encoding = self.champion.settings, encoding_of(self.champion.settings)
+        assert isinstance(encoding, Grown)
+        assert self.champion.genome
+        robot, (links, _) = settings.robots[0], working_size(self.champion.network)
+        name = f"body_{robot.model}"
+        title = f"{robot.model}: {len(robot.names)} sensors, {links} links"
+        grown = grown_picture(name, title, encoding, encoding.parse(self.champion.genome))
+        return [grown, path_picture(f"{name}_path", self.trial)]
 
 
 def regrown_bodies(champion: Champion) -> list[Body]:
@@ -47,45 +53,8 @@ def regrown_bodies(champion: Champion) -> list[Body]:
     bodies = []
     for own in champions if len(champions) > 1 else ():
         with contextlib.suppress(NeurogenError):  # or too wide
-            bodies.append(Body(own, *champion_paths(own, {"held_out": 1}, STEPS)))
+            bodies.append(Body(own, *simulated(own.settings, own.network, {"held_out": 1}, STEPS)))
     return bodies
-
-
-def bodies_picture(bodies: list[Body]) -> Figure:
-    """Draw a column for each: its cells and links from above, and under them its path."""
-    figure = Figure((WIDTH, 4.9))
-    margins = {"left": 0.01, "right": 0.99, "bottom": 0.01, "top": 0.91}
-    grid = figure.add_gridspec(2, len(bodies), wspace=0.05, hspace=0.05, **margins)
-    for column, (champion, path) in enumerate(bodies):
-        embryo, world = (figure.add_subplot(grid[row, column]) for row in range(2))
-        _draw_network(embryo, champion)
-        draw_path(world, path)
-        robot, (links, _) = champion.settings.robots[0], working_size(champion.network)
-        title = f"{plain(robot.model)}\n{len(robot.names)} sensors, {links} links"
-        embryo.set_title(title, fontsize=9, y=1)
-        embryo.set_axis_off()
-        world.set_axis_off()
-    return figure
-
-
-def _draw_network(panel: Axes, champion: Champion) -> None:
-    encoding = encoding_of(champion.settings)
-    assert isinstance(encoding, Grown)
-    assert champion.genome
-    batch, embryo = encoding.develop([encoding.parse(champion.genome)], encoding.plan)
-    points = space.centres(encoding.plan.torus)[embryo.cells["place"][: embryo.counts[CELLS]]]
-    weights = np.zeros((len(points), len(points)))
-    np.add.at(weights, (batch.links["source"], batch.links["target"]), batch.links["weight"])
-    ends, weights = np.argwhere(weights), weights[weights != 0]
-    widths = 2.5 * np.sqrt(np.abs(weights) / np.abs(weights).max(initial=1))
-    colours = np.where(weights > 0, BLUE, ORANGE).tolist()
-    panel.add_collection(LineCollection([*points[ends]], colors=colours, lw=widths, alpha=0.7))
-    roles = ["input"] * len(encoding.frame.inputs) + ["output"] * len(encoding.frame.outputs)
-    roles += ["hidden"] * (len(points) - len(roles))
-    panel.scatter(
-        points[:, 0], points[:, 1], s=36, c=[ROLE_COLOURS[role] for role in roles], zorder=3
-    )
-    panel.set_aspect("equal")
 
 
 def _kinds(robot: Profile) -> set[str]:

@@ -1,15 +1,11 @@
-"""What a page is made of. The template escapes all text, and pictures are inert images."""
+"""What a page is made of. The template escapes all text."""
 
-import base64
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from matplotlib.figure import Figure
-from PIL import Image
-
-DPI = 110
+from neurogen_ros.drawing.film import Film
+from neurogen_ros.drawing.svg import Picture
 
 
 @dataclass(frozen=True)
@@ -22,13 +18,14 @@ class Table:
 
 @dataclass(frozen=True)
 class Section:
-    """A heading with any of: a paragraph, tables, pictures, and frames that play as a film."""
+    """A heading with any of: a paragraph, named figures, a film, pictures and tables."""
 
     title: str
     text: str = ""
     tables: Sequence[Table] = ()
-    pictures: Sequence[str] = ()
-    frames: Sequence[tuple[str, str]] = ()  # (picture, caption)
+    pictures: Sequence[Picture] = ()
+    film: Film | None = None
+    facts: Sequence[Mapping[str, str]] = ()
 
 
 @dataclass(frozen=True)
@@ -38,20 +35,21 @@ class Page:
     title: str
     sections: list[Section] = field(default_factory=list)
 
+    def pictures(self) -> Iterator[Picture]:
+        """Yield each picture, and the last frame of each film."""
+        for section in self.sections:
+            yield from section.film.scenes[-1].shown(-1) if section.film else ()
+            yield from section.pictures
+
 
 def table(header: Sequence[str], rows: Iterable[Iterable[Any]]) -> Table:
     """Return a table, with numbers to four or five figures."""
     return Table(header, [[_text(value) for value in row] for row in rows])
 
 
-def picture(drawing: Figure | Image.Image) -> str:
-    """Return a figure or an image as a ``data:`` address."""
-    data = io.BytesIO()
-    if isinstance(drawing, Figure):
-        drawing.savefig(data, format="png", dpi=DPI, pil_kwargs={"compress_level": 3})
-    else:
-        drawing.save(data, format="png", compress_level=3)
-    return "data:image/png;base64," + base64.b64encode(data.getvalue()).decode()
+def facts(values: Mapping[str, Any]) -> dict[str, str]:
+    """Return named figures, written in the same way."""
+    return {name.replace("_", " "): _text(value) for name, value in values.items()}
 
 
 def _text(value: Any) -> str:

@@ -3,20 +3,20 @@
 import dataclasses
 from pathlib import Path
 
+from neurogen_ros.drawing.figures import episode_pictures, fitness_chart, length_chart
+from neurogen_ros.drawing.graphs import MOST_ARROWS, MOST_LABELS, NetworkPanel, genomic_picture
+from neurogen_ros.drawing.growth import growth_film
 from neurogen_ros.encodings.neurogenesis.grown import Grown
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.run_files import HISTORY_FILE
 from neurogen_ros.network.batch import working_part
 from neurogen_ros.network.network import Network
 from neurogen_ros.network.paths import working_size
-from neurogen_ros.report.bodies import bodies_picture, regrown_bodies
-from neurogen_ros.report.charts import history_chart
-from neurogen_ros.report.graphs import MOST_LABELS, genomic_picture, network_picture
-from neurogen_ros.report.growth_film import growth_frames
-from neurogen_ros.report.page import Page, Section, picture, table
-from neurogen_ros.report.trajectories import champion_picture
+from neurogen_ros.report.bodies import regrown_bodies
+from neurogen_ros.report.page import Page, Section, facts, table
 from neurogen_ros.runs.champion import Champion, load_champion
 from neurogen_ros.runs.folder import read_history, read_summary
+from neurogen_ros.runs.replays import LONGEST, Replayer, simulated
 from neurogen_ros.settings.parts import encoding_of, fitness_unit, make_task
 from neurogen_ros.settings.schema import Experiment, flatten
 from neurogen_ros.tasks.base import Unit
@@ -31,11 +31,13 @@ def run_page(folder: Path, task_file: TaskFile | None) -> Page:
     """Describe a run that is finished, or one that has come as far as a champion."""
     champion = champion_with_code(folder, task_file)
     settings = champion.settings
-    sections = [_result(folder, settings)]
-    if (folder / HISTORY_FILE).exists():
-        genes = encoding_of(settings).GENES
-        chart = history_chart(read_history(folder, _MOST_ROWS), genes)
-        sections.append(Section("Evolution", _training_words(settings), pictures=[picture(chart)]))
+    sections = [_result(folder, settings), replay_section(champion)]
+    if (folder / HISTORY_FILE).exists() and len(history := read_history(folder, _MOST_ROWS)):
+        text = _training_words(settings)
+        if history["attempt"][-1]:
+            text += " The curves fall wherever the search began afresh."
+        charts = [fitness_chart(history), length_chart(history, encoding_of(settings).GENES)]
+        sections.append(Section("Evolution", text, pictures=charts))
     sections += [
         behaviour_section(champion),
         network_section(champion.network),
@@ -58,14 +60,35 @@ def champion_with_code(folder: Path, task_file: TaskFile | None) -> Champion:
     return dataclasses.replace(champion, settings=settings)
 
 
+def replay_section(champion: Champion, title: str = "Replay") -> Section:
+    """Play the beginning of the held-out trials."""
+    text = "The champion in held-out trials, simulated afresh. "
+    if champion.settings.robots:
+        text += "A red beam ends at what a sensor sees, and the robot turns orange at a contact. "
+    text += "A neuron's disc grows with its activation."
+    return Section(title, text, film=Replayer(champion.settings).film(champion.network))
+
+
 def behaviour_section(champion: Champion, title: str = "The champion at work") -> Section:
     """Show some training and held-out trials, simulated afresh."""
     settings = champion.settings
     training = min(2, len(settings.world))
     held_out = 4 if len(settings.held_out.world) > 3 else 3 - training
     wanted: dict[Purpose, int] = {"training": training, "held_out": held_out if training else 6}
-    drawing, caption = champion_picture(champion, wanted)
-    return Section(title, caption, pictures=[picture(drawing)])
+    episodes = simulated(settings, champion.network, wanted)
+    plans = [own.stage.plan for own in episodes if own.stage.plan]
+    text = "A few trials, simulated afresh; the result is over all the held-out ones."
+    if any(len(own.seconds) > LONGEST for own in episodes):
+        text += f" Only the first {LONGEST:,} steps of each are drawn."
+    if plans:
+        text += " A dot marks the start, and a cross each contact."
+    if episodes[0].cells:
+        text += " Green cells were covered, and pink ones missed."
+    if any(len(plan.lamps) for plan in plans):
+        text += " A star is a lamp, which is hollow if it never shone."
+    if any(plan.patches for plan in plans):
+        text += " A dark shape is a patch on the floor."
+    return Section(title, text, pictures=episode_pictures("trial", episodes))
 
 
 def growth_sections(champion: Champion) -> list[Section]:
@@ -81,24 +104,26 @@ def growth_sections(champion: Champion) -> list[Section]:
         Section(
             "Growth",
             "Each secreted protein has a colour. Inputs are green, outputs purple and other cells "
-            "grey. An axon follows one protein's gradient, and connects if it ends on a cell.",
-            frames=[(picture(image), caption) for image, caption in growth_frames(encoding, genes)],
+            "grey. An axon follows one protein's gradient, and connects if it ends on a cell. "
+            "Every link of the champion's file is counted here, whether or not it is used.",
+            film=growth_film(encoding, genes),
         ),
         Section(
             "The genomic network",
             f"Each of the {len(genes)} genes leads from the protein that switches it on to the one "
             "that it names: blue to activate or attract, orange to repress or repel. The first "
             "cells make the green proteins.",
-            pictures=[picture(genomic_picture(genes, dict(enumerate(encoding.type_names))))],
+            pictures=[genomic_picture(genes, dict(enumerate(encoding.type_names)))],
         ),
     ]
     if len(bodies := regrown_bodies(champion)) > 1:
         text = (
             "The same chromosome, grown on other robots with no more evolution, as regrow:=true "
-            "does. Above are the cells and their links, with the robot facing up; below is the "
-            "start of a held-out trial."
+            "does. Each has a picture of its cells and their links, with the robot facing up, and "
+            "one of the start of a held-out trial."
         )
-        sections.append(Section("Other bodies", text, pictures=[picture(bodies_picture(bodies))]))
+        pictures = [picture for body in bodies for picture in body.pictures()]
+        sections.append(Section("Other bodies", text, pictures=pictures))
     return sections
 
 
@@ -125,10 +150,21 @@ def _result(folder: Path, experiment: Experiment) -> Section:
         {k: v for k, v in summary.items() if "." not in k},
         {k.removeprefix("held_out."): v for k, v in summary.items() if k.startswith("held_out.")},
     ]
-    tables = [table([key.replace("_", " ") for key in group], [group.values()]) for group in groups]
     text = f"The search, with its fitness in validation ({_unit(experiment, 'validation')}); "
     text += f"then the held-out trials ({_unit(experiment, 'held_out')})."
-    return Section("Result", text, tables)
+    text += f" The two differ in their {_differences(experiment)}."
+    return Section("Result", text, facts=list(map(facts, groups)))
+
+
+def _differences(experiment: Experiment) -> str:
+    """Name what sets the validation trials apart from the held-out ones, beside their length."""
+    task = make_task(experiment)
+    first, second = task.plan("validation"), task.plan("held_out")
+    names = ["starts and noise" if task.plant.NOISY else "starts"]
+    names += ["worlds"] if first.worlds != second.worlds else []
+    if experiment.robots and first.varied != second.varied:
+        names.append(f"robots, which vary only in {'the first' if first.varied else 'the second'}")
+    return ", and in their ".join(names)
 
 
 def network_section(whole: Network, title: str = "The network") -> Section:
@@ -145,13 +181,15 @@ def network_section(whole: Network, title: str = "The network") -> Section:
     links, hidden = working_size(whole)
     if (links, hidden) != (len(network.links), len(network.names("hidden"))):
         text += f"Only {links} and {hidden} of them carry anything from an input to an output. "
-    text += "Blue links excite and orange ones inhibit; dashed ones learn."
+    text += "The wider a link, the stronger it is."
+    if len(rows) > MOST_ARROWS:
+        text += f" Only the strongest {MOST_ARROWS} are drawn."
     tables = (
         [table(("from", "to", "weight", "rule"), rows)]
         if MOST_LABELS < len(rows) <= _MOST_LINKS
         else []
     )
-    return Section(title, text, tables, [picture(network_picture(network))])
+    return Section(title, text, tables, [NetworkPanel(network).figure()])
 
 
 def _size(network: Network) -> str:

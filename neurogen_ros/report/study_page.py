@@ -1,18 +1,24 @@
 """The page of a study: the counterparts of the papers' figures, with statistics."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from neurogen_ros.drawing.charts import Curve, Row, dot_chart, line_chart
+from neurogen_ros.drawing.figures import History
+from neurogen_ros.drawing.svg import colour_of
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import Model, read_json
 from neurogen_ros.formats.run_files import STUDY_FILE
-from neurogen_ros.report.charts import histories_chart, results_chart
-from neurogen_ros.report.page import Page, Section, picture, table
+from neurogen_ros.report.page import Page, Section, table
 from neurogen_ros.report.run_page import (
     behaviour_section,
     champion_with_code,
     growth_sections,
     network_section,
+    replay_section,
 )
 from neurogen_ros.runs.folder import read_history
 from neurogen_ros.runs.statistics import Result
@@ -23,6 +29,8 @@ _MOST_ROWS = 300  # of each history
 _MOST_RUNS = 50  # of each variant, in the chart of histories
 _MOST_SHOWN = 6  # champions
 _MOST_MEASURES = 12
+_CURVE_POINTS = 100
+_CURVES = {"best": "Best fitness", "mean": "Mean fitness", "mean_length": "Mean genome length"}
 
 
 class _Mean(Model):
@@ -93,7 +101,11 @@ def study_page(folder: Path, task_file: TaskFile | None) -> Page:
             behaviour_section(champions[name], f"{name}: the median champion (seed {seed})")
         )
     name, first = next(iter(champions.items()))
-    sections += [network_section(first.network, f"The network of {name}"), *growth_sections(first)]
+    sections += [
+        replay_section(first, f"Replay of {name}"),
+        network_section(first.network, f"The network of {name}"),
+        *growth_sections(first),
+    ]
     return Page(f"Study: {study.name}", [*sections, Section("Means", tables=[_table(means)])])
 
 
@@ -113,8 +125,21 @@ def _results_section(
         f"{question} Each dot is one of {study.seeds} runs; a bar is their mean, and its black "
         f"line the 95% interval. {_worlds(results)}"
     )
-    rows = [row for row in rows if row["measure"] in charted]
-    return Section(title, text, pictures=[picture(results_chart(rows, results))] if rows else [])
+    charts = [
+        dot_chart(
+            f"results_{measure}",
+            measure.replace("_", " "),
+            [_row(row, results) for row in rows if row["measure"] == measure],
+        )
+        for measure in charted
+    ]
+    return Section(title, text, pictures=charts)
+
+
+def _row(mean: dict[str, Any], results: dict[str, list[Result]]) -> Row:
+    values = [float(result[mean["measure"]]) for result in results[mean["variant"]]]
+    interval = None if mean["low"] is None else (mean["low"], mean["high"])
+    return Row(mean["variant"], values, mean["mean"], interval)
 
 
 def _evolution_section(title: str, variants: dict[str, _Runs]) -> Section:
@@ -127,7 +152,26 @@ def _evolution_section(title: str, variants: dict[str, _Runs]) -> Section:
         "A run that has ended keeps its last value, and a line is dotted from where the first one "
         "ends."
     )
-    return Section(title, text, pictures=[picture(histories_chart(histories))])
+    charts = [
+        line_chart(f"evolution_{column}", words, "evaluations", median_curves(histories, column))
+        for column, words in _CURVES.items()
+    ]
+    return Section(title, text, pictures=charts)
+
+
+def median_curves(histories: Mapping[str, Sequence[History]], column: str) -> list[Curve]:
+    """Return each variant's median by evaluations, since their generations may differ in size."""
+    curves = []
+    for number, (variant, runs) in enumerate(histories.items()):
+        first = max(run["evaluations"][0] for run in runs)
+        ends = [run["evaluations"][-1] for run in runs]
+        evaluations = np.unique([*np.linspace(first, max(ends), _CURVE_POINTS), min(ends)])
+        series = [np.interp(evaluations, run["evaluations"], run[column]) for run in runs]
+        low, median, high = np.percentile(series, (25, 50, 75), axis=0)
+        curves.append(
+            Curve(evaluations, median, variant, colour_of(number), (low, high), min(ends))
+        )
+    return curves
 
 
 def _worlds(results: dict[str, list[Result]]) -> str:

@@ -1,21 +1,26 @@
 """A champion: a network, and all that is needed to run it again."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from neurogen_ros.drawing.figures import episode_pictures, notebook_card
+from neurogen_ros.drawing.graphs import NetworkPanel
+from neurogen_ros.drawing.svg import Picture
 from neurogen_ros.errors import NeurogenError, say
 from neurogen_ros.formats.documents import Document, json_text
 from neurogen_ros.formats.shipped import user_path
-from neurogen_ros.network.batch import Batch
+from neurogen_ros.network.batch import Batch, working_part
 from neurogen_ros.network.controller import Controller
 from neurogen_ros.network.network import PLASTIC_LINKS, Learning, Network
+from neurogen_ros.network.paths import size_in_words
 from neurogen_ros.network.wiring import wire
 from neurogen_ros.runs.evaluator import Evaluator, Route
 from neurogen_ros.runs.files import write_whole
 from neurogen_ros.runs.regrowing import regrow
+from neurogen_ros.runs.replays import simulated
 from neurogen_ros.settings.loading import champion_settings
 from neurogen_ros.settings.parts import make_task
 from neurogen_ros.settings.relevance import Command
@@ -73,6 +78,22 @@ class Champion:
         """Return what its chromosome grows into on the robot of other settings."""
         settings, genome, network = regrow(self.settings, self.genome, settings)
         return Champion(settings, genome, _learning_by(network, dict(self.network.learning)))
+
+    def _repr_html_(self) -> str:
+        return self.card(f"A champion of {self.settings.task}")
+
+    def __repr__(self) -> str:
+        return f"<Champion of {self.settings.task}: {size_in_words(self.network)}>"
+
+    def card(self, title: str, lines: Sequence[str] = (), more: Sequence[Picture] = ()) -> str:
+        """Return what a notebook shows: some lines, a held-out trial and the network."""
+        pictures = [*more, NetworkPanel(working_part(self.network)).figure()]
+        file = self.settings.task_file
+        if file is None or file.is_loaded:
+            episodes = simulated(self.settings.for_held_out_trials(), self.network, {"held_out": 1})
+            pictures[-1:-1] = episode_pictures("trial", episodes)[:2]
+        size = f"Its network uses {size_in_words(self.network)}."
+        return notebook_card(title, [*lines, size], pictures)
 
     def save(self, path: str | Path) -> None:
         """Write it as a champion's file, which ``load`` and every command take."""

@@ -15,6 +15,7 @@ from neurogen_ros.formats.documents import Model, json_text, read_bytes, read_js
 from neurogen_ros.formats.run_files import (
     CHAMPION_FILE,
     CHECKPOINT_FILE,
+    FIGURES_FOLDER,
     HISTORY_FILE,
     REPORT_FILE,
     RUN_FILES,
@@ -92,8 +93,8 @@ class RunFolder:
         kept.mkdir(exist_ok=True)
         if read_summary(self.path) and (self.path / CHAMPION_FILE).exists():
             write_whole(kept / CHAMPION_FILE, read_bytes(self.path / CHAMPION_FILE))
-        for file in report, summary:
-            if file.exists():
+        for file in report, self.path / FIGURES_FOLDER, summary:
+            if file.exists() and not (kept / file.name).is_dir():
                 file.replace(kept / file.name)
 
     def append(self, row: Row) -> None:

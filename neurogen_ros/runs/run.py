@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from neurogen_ros.drawing.figures import fitness_chart
 from neurogen_ros.errors import say
 from neurogen_ros.formats.documents import json_text
 from neurogen_ros.formats.episodes import Position
@@ -23,7 +24,7 @@ from neurogen_ros.runs.champion import Champion
 from neurogen_ros.runs.evaluator import Route
 from neurogen_ros.runs.evolution import Evolution
 from neurogen_ros.runs.files import claim, new_folder, write_whole
-from neurogen_ros.runs.folder import RunFolder
+from neurogen_ros.runs.folder import RunFolder, read_history
 from neurogen_ros.runs.problem import Problem
 from neurogen_ros.runs.progress import Progress
 from neurogen_ros.settings.schema import Settings
@@ -33,6 +34,7 @@ _log = logging.getLogger(__name__)
 
 CHECKPOINT_SECONDS = 1.0
 CHECKPOINT_SHARE = 0.02  # of the run's time, at most
+_CHARTED_ROWS = 500
 _LAUNCH = ("ros2", "launch", "neurogen_ros")
 _LIBRARIES = ("numpy", "numba", "llvmlite", "shapely", "cmaes")
 
@@ -44,6 +46,10 @@ class Run:
     folder: Path
     champion: Champion
     summary: dict[str, Any]
+
+    def _repr_html_(self) -> str:
+        curve = fitness_chart(read_history(self.folder, _CHARTED_ROWS))
+        return self.champion.card(str(self.folder), self.summary_text().splitlines(), [curve])
 
     def summary_text(self, launched: bool = False) -> str:
         """Return the result in words, and the command that runs the champion."""

@@ -14,9 +14,10 @@ from neurogen_ros.settings.parts import REGISTRIES, all_keys
 from neurogen_ros.settings.relevance import Command, may_apply
 from neurogen_ros.settings.schema import WORLD_KEYS, Settings
 from neurogen_ros.settings.study import StudyFile
-from neurogen_ros.settings.tools import Calibration, Emulation, Faults
+from neurogen_ros.settings.tools import Calibration, Emulation, Faults, Reporting
 
 _TOOLS = {
+    "report": Reporting.declared(),
     "emulate": Emulation.declared() | Faults.declared(),
     "calibrate": Calibration.declared(),
 }
@@ -85,7 +86,7 @@ def settings_page() -> str:
 
 
 def tool_lines(command: str) -> list[str]:
-    """Return a paragraph for each key of ``emulate`` or ``calibrate``."""
+    """Return a paragraph for each key of ``report``, ``emulate`` or ``calibrate``."""
     return ["", "Keys, with their defaults:", *_paragraphs(_entries(_TOOLS[command]))]
 
 

@@ -1,4 +1,4 @@
-"""The settings of ``neurogen emulate`` and ``neurogen calibrate``."""
+"""The settings of ``neurogen emulate``, ``calibrate`` and ``report``."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -67,7 +67,18 @@ class Calibration(Options):
         return {_CONNECTED: self.port}
 
 
-def load_tool[ToolT: (Emulation, Calibration)](
+class Reporting(Options):
+    """What a report needs, and what it writes."""
+
+    task: str | None = option(None, "The task file that the run was made with, if it had one.")
+    pdf: bool = option(False, "Save each figure as a PDF too.")
+
+    def provides(self) -> dict[Need, Any]:
+        """It has no needs."""
+        return {}
+
+
+def load_tool[ToolT: (Emulation, Calibration, Reporting)](
     model: type[ToolT], typed: Mapping[str, Any]
 ) -> ToolT:
     """Validate a tool's keys, over the default robot and world."""
