@@ -17,6 +17,10 @@ def command_topic(settings):
     return commands_for(make_task(settings).plant, settings).topic
 
 
+def values_of(status):
+    return {pair.key: pair.value for pair in status.values}
+
+
 class Probe:
     def __init__(self, namespace):
         self._context = rclpy.Context()

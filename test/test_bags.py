@@ -1,5 +1,6 @@
 """Bags, read back with the mcap library and rclpy's own deserialiser."""
 
+import csv
 import json
 import math
 import resource
@@ -10,16 +11,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from drawing_helpers import films
 from helpers import FIXTURES, TINY, neurogen, path_of, wait_until
 from mcap.reader import make_reader
 from rclpy.serialization import deserialize_message
-from ros_helpers import command_topic
+from ros_helpers import command_topic, values_of
 from rosbags.typesys import Stores, get_typestore
 
 import neurogen_ros
 from neurogen_ros.nodes.messages import frames, topics
 from neurogen_ros.plants.kinematics import Pose
 from neurogen_ros.report import write_report
+from neurogen_ros.report.exporting import export
+from neurogen_ros.runs.replays import Replayer
 
 STORE = get_typestore(Stores.ROS2_JAZZY)
 
@@ -86,8 +90,24 @@ def test_a_lockstep_bag_holds_every_step_once_and_the_local_routes_poses(namespa
         for entry in metadata["topics_with_message_count"]
         if entry["topic_metadata"]["offered_qos_profiles"][0]["durability"] == "transient_local"
     }
-    assert latched == {"world", "episode", "tf_static", "robot_description"}
-    assert "1 of 1 episodes, from the true state" in write_report(Path("run/bag")).read_text()
+    assert latched == {"world", "episode", "tf_static", "robot_description", "profile", "network"}
+    page = write_report(Path("run/bag")).read_text()
+    assert "1 of 1 episodes, from the true state" in page
+
+    # The bag's replay is the champion's, at every second step so that it fits.
+    champion = neurogen_ros.load("maze", trials=1)
+    [simulated] = Replayer(champion.settings).film(champion.network, 41).scenes
+    [recorded] = films(page)[0]["scenes"]
+    for step in 0, 40:
+        (robot, neurons), _ = recorded["frames"][step // 2]
+        own_robot, own_neurons = simulated.frames[step].layers
+        assert (robot.partition("<g")[2], neurons) == (own_robot.partition("<g")[2], own_neurons)
+
+    with export("run/bag", {"out": "bag.csv"}).open() as file:
+        rows = list(csv.DictReader(file))
+    for name in "x", "y", "heading", "ir2":
+        assert [float(row[name]) for row in rows[:-1]] == pytest.approx(local[name][:-1], abs=1e-6)
+    assert (rows[-1]["seconds"], rows[-1]["ir2"]) == ("120", "")  # no observation follows the end
 
 
 @pytest.mark.parametrize("experiment", ["walker", "michel_cartpole"])
@@ -101,6 +121,11 @@ def test_an_evolve_run_records_its_improving_champions(namespace, experiment):
     assert (
         generations[-1] == json.loads(Path("run/summary.json").read_text())["champion_generation"]
     )
+    messages = contents("run/bag")
+    champions = [values_of(own) for own in decoded(messages, topics.CHAMPION)]
+    assert [int(own["generation"]) for own in champions] == generations
+    last = values_of(decoded(messages, topics.PROGRESS)[-1])
+    assert (last["phase"], last["generation"]) == ("finished", "8")
     assert "champion of generation 1" in write_report(Path("run/bag")).read_text()
 
 

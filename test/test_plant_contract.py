@@ -91,7 +91,7 @@ def test_the_contract(plant, probe, namespace):
     wheels = np.array(heard["joint_states"][-1].position)
     assert wheels.mean() * 0.0076 == pytest.approx(pose.x - 0.6, abs=2e-3)
     shapes = [marker.ns for marker in heard["world"][0].markers]
-    assert shapes == ["walls", "body", "nose", "lamps", "patches"]
+    assert shapes == ["walls", "body", "nose", "lamps", "patches", "solids"]
 
     # An episode of so many steps has that many observations, and time never runs backwards.
     probe.begin(episode="b", steps=4)

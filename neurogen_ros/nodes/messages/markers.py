@@ -1,5 +1,7 @@
 """What RViz shows of a world and of the robot's body."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 from geometry_msgs.msg import Point, Vector3
@@ -7,22 +9,36 @@ from numpy.typing import NDArray
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
+from neurogen_ros.drawing.beams import Beam
 from neurogen_ros.formats.profile import Profile
+from neurogen_ros.formats.world import MAX_PATCH_POINTS
 from neurogen_ros.nodes.messages.description import body_height
 from neurogen_ros.plants.arena import Arena
 
 _LAMP_COLOUR = ColorRGBA(r=1.0, g=0.8, b=0.1, a=1.0)
+_BEAM_COLOUR = ColorRGBA(r=1.0, g=0.35, b=0.15, a=1.0)
 
 
 def world_markers(arena: Arena, profile: Profile) -> list[Marker]:
-    """Return the walls, a body that follows ``base_link``, and the lamps and patches.
+    """Return the walls, a body that follows ``base_link``, and the lamps, patches and solids.
 
     Those that a world lacks are deleted, so that none is left over from the world before.
     """
-    markers = [_walls(arena, profile), *_body(profile), _lamps(arena, profile), _patches(arena)]
-    for marker in markers[-2:]:
+    optional = [_lamps(arena, profile), _triangles("patches", arena.patches), _solids(arena)]
+    for marker in optional:
         marker.action = Marker.ADD if marker.points else Marker.DELETE
-    return markers
+    return [_walls(arena, profile), *_body(profile), *optional]
+
+
+def beams_marker(beams: Sequence[Beam], profile: Profile) -> Marker:
+    """Return a line to each thing that a sensor sees. RViz draws no Range that is too near."""
+    width = Vector3(x=profile.diameter / 20)
+    marker = _marker("beams", "base_link", Marker.LINE_LIST, width, _BEAM_COLOUR)
+    ends = np.reshape([beam.ends for beam in beams if beam.sees], (-1, 2, 2))
+    ends[:, 0] *= 0.6  # from within the body, so that a gap of nothing shows too
+    marker.points, marker.pose.position.z = _points(ends), body_height(profile)
+    marker.action = Marker.ADD if marker.points else Marker.DELETE
+    return marker
 
 
 def _grey(shade: float) -> ColorRGBA:
@@ -30,7 +46,8 @@ def _grey(shade: float) -> ColorRGBA:
 
 
 def _marker(name: str, frame: str, kind: int, size: Vector3, colour: ColorRGBA) -> Marker:
-    marker = Marker(ns=name, type=kind, scale=size, color=colour, frame_locked=True)
+    # RViz builds a marker that is locked to its frame anew for every picture.
+    marker = Marker(ns=name, type=kind, scale=size, color=colour, frame_locked=frame != "map")
     marker.header.frame_id = frame
     return marker
 
@@ -64,11 +81,15 @@ def _lamps(arena: Arena, profile: Profile) -> Marker:
     return marker
 
 
-def _patches(arena: Arena) -> Marker:
-    marker = _marker(
-        "patches", "map", Marker.TRIANGLE_LIST, Vector3(x=1.0, y=1.0, z=1.0), _grey(1.0)
-    )
-    for shape, shade in arena.patches:
+def _solids(arena: Arena) -> Marker:
+    """Fill them, unless that would be slow. Their outlines are among the walls."""
+    is_small = shapely.get_num_coordinates(arena.solids).sum() <= MAX_PATCH_POINTS
+    return _triangles("solids", [(solid, 0.5) for solid in arena.solids] if is_small else [])
+
+
+def _triangles(name: str, shapes: Sequence[tuple[shapely.Polygon, float]]) -> Marker:
+    marker = _marker(name, "map", Marker.TRIANGLE_LIST, Vector3(x=1.0, y=1.0, z=1.0), _grey(1.0))
+    for shape, shade in shapes:
         triangles = shapely.orient_polygons(shapely.constrained_delaunay_triangles(shape))
         corners = _points(shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3])
         marker.points += corners

@@ -20,6 +20,13 @@ class Answered(BaseModel):
     steps: int
 
 
+class Viewing(BaseModel):
+    """Where the live page is, and whether a tab has had its chance to see how a run ended."""
+
+    address: str
+    seen: bool
+
+
 class Evaluated(BaseModel):
     """The measures of a batch. ``values`` is base64 of float32 [network, trial, measure]."""
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from builtin_interfaces.msg import Time
-from diagnostic_msgs.msg import DiagnosticArray
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import Odometry
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
-from visualization_msgs.msg import MarkerArray
+from visualization_msgs.msg import Marker, MarkerArray
 
 DEPTH = 400  # messages; a plant never gets this far ahead of the recorder
 NANOSECONDS = 10**9
@@ -57,6 +57,12 @@ ODOM = Topic("odom", Odometry)
 POSE = Topic("pose", PoseStamped)
 WORLD = Topic("world", MarkerArray, latched=True, depth=20)
 DESCRIPTION = Topic("robot_description", String, latched=True, depth=1)
+PROFILE = Topic("profile", String, latched=True, depth=1)
+NETWORK = Topic("network", String, latched=True, depth=1)
+LAMPS = Topic("lamps", JointState)
+BEAMS = Topic("beams", Marker)
+PROGRESS = Topic("progress", DiagnosticStatus, latched=True, depth=1)
+CHAMPION = Topic("champion", DiagnosticStatus, latched=True, depth=1)
 DIAGNOSTICS = Topic("diagnostics", DiagnosticArray)
 
 

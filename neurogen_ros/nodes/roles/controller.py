@@ -41,6 +41,9 @@ class ControllerNode(NeurogenNode):
         self._has_commanded = False
         self._publisher = self.publisher(self._commands.topic)
         self._activations = self.publisher(topics.ACTIVATIONS)
+        self._loaded = self.publisher(topics.NETWORK)
+        if champion and self._network:
+            self._loaded.publish(topics.NETWORK.type(data=champion.network.model_dump_json()))
         self._observations = self.subscription(topics.OBSERVATION, self._on_observation)
         self.serve("load", Load, self._load)
         self.serve("status", Empty, lambda _: Answered(episode=self._episode, steps=self._steps))
@@ -65,6 +68,12 @@ class ControllerNode(NeurogenNode):
                 self._publisher.publish(stop)
                 self._publisher.wait_for_all_acked(Duration(seconds=_STOPPING_TIME))
 
+    def awaited(self) -> str:
+        """It needs a network, and then a plant."""
+        if self._network is None:
+            return f"a network: give champion:=NAME, or call {self.service_name('load')}"
+        return "" if self._has_commanded else f"a plant to publish {self._observations.topic_name}"
+
     def _load(self, request: Load) -> None:
         if request.episode and request.episode == self._episode:
             return
@@ -76,6 +85,7 @@ class ControllerNode(NeurogenNode):
             raise NotYetError("the controller is not connected to the plant's topics")
         self._network, self._episode, self._since = network, request.episode, request.since
         self._steps, self._commands.robot = 0, request.robot
+        self._loaded.publish(topics.NETWORK.type(data=request.network))
 
     def _on_observation(self, message: Any) -> None:
         stamp = message.header.stamp

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,8 @@ class Recorder(NeurogenNode):
         self._folder = Path(settings.out)
         plant = make_task(settings).plant
         wanted, unsure = _topics_of(settings, plant)
-        from_controller = [commands_for(plant, settings).topic, topics.ACTIVATIONS]
+        from_controller = [commands_for(plant, settings).topic, topics.ACTIVATIONS, topics.NETWORK]
+        unsure += [] if champion else [topics.PROGRESS, topics.CHAMPION]
         self._awaited = wanted + from_controller if settings.controller else wanted
         self._inbox: list[tuple[int, topics.Topic, bytes]] = []
         self._sources = {topic: self._listen(topic) for topic in wanted + unsure + from_controller}
@@ -69,11 +71,17 @@ class Recorder(NeurogenNode):
             while not stopping.raised:
                 self._sweep()
                 self.spin(0)
+                self.say_what_is_awaited()
                 time.sleep(_GATHERING)
             self._heard_at = stopped_at = time.monotonic()
             while time.monotonic() < min(self._heard_at + _QUIET, stopped_at + _LONGEST_DRAIN):
                 self._sweep()
                 time.sleep(_GATHERING)
+
+    def awaited(self) -> str:
+        """It needs a plant."""
+        source = self._sources[topics.OBSERVATION]
+        return "" if source.get_publisher_count() else f"a plant to publish {source.topic_name}"
 
     def _listen(self, topic: topics.Topic) -> Any:
         def keep(data: bytes, info: dict[str, int]) -> None:
@@ -81,14 +89,11 @@ class Recorder(NeurogenNode):
             moment = info["received_timestamp"] if topic.best_effort else 0
             self._inbox.append((moment or info["source_timestamp"], topic, data))
 
-        return self.subscription(topic, keep, raw=True)
+        return self.subscription(replace(topic, depth=topics.DEPTH), keep, raw=True)
 
     def _sweep(self) -> None:
-        """Write all that has arrived. The executor would take a whole turn for each message."""
-        for subscription in self._sources.values():
-            with subscription.handle:
-                while taken := subscription.handle.take_message(subscription.msg_type, True):
-                    subscription.callback(*taken)
+        """Write all that has arrived."""
+        self.take_all()
         arrived, self._inbox = sorted(self._inbox, key=lambda item: item[0]), []
         for published, topic, data in arrived:
             self._bag.write(self._sources[topic].topic_name, published, data)
@@ -150,7 +155,8 @@ def _topics_of(settings: Settings, plant: Plant) -> tuple[list[topics.Topic], li
     own = [topics.EPISODE, topics.OBSERVATION, *([] if settings.on_hardware else [topics.CLOCK])]
     if not plant.robot:
         return [*own, topics.JOINT_STATES], []
-    own += [topics.WORLD, topics.POSE, topics.DIAGNOSTICS]
+    own += [topics.WORLD, topics.POSE, topics.DIAGNOSTICS, topics.PROFILE]
+    own += [topics.LAMPS] if plant.switches() and not settings.on_hardware else []
     profile = plant.robot.profile
     if settings.plant == "ros":
         return own + [sensor.topic for sensor in driver_topics(profile)], [driver_odometry(profile)]

@@ -8,10 +8,12 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
 
+from neurogen_ros.drawing.beams import Beams
+from neurogen_ros.formats.profile import Profile
 from neurogen_ros.hardware.back_end import Diagnosis
 from neurogen_ros.nodes.messages import frames, topics
 from neurogen_ros.nodes.messages.description import robot_description
-from neurogen_ros.nodes.messages.markers import world_markers
+from neurogen_ros.nodes.messages.markers import beams_marker, world_markers
 from neurogen_ros.nodes.messages.sensors import sensor_message, sensor_topics
 from neurogen_ros.nodes.roles.base import NeurogenNode
 from neurogen_ros.plants.arena import Arena
@@ -44,7 +46,9 @@ class PoseView:
         self.odometry = Odometry(self._profile.wheel_separation)
         self._pose, self._world = node.publisher(topics.POSE), node.publisher(topics.WORLD)
         self._health = node.publisher(topics.DIAGNOSTICS)
+        self._beams, self._latched_profile = map(node.publisher, (topics.BEAMS, topics.PROFILE))
         self._shown_arena: Arena | None = None
+        self._take_up(robot.profile)
 
     def show(self, time: int, pose: Callable[[], Pose], readings: Sequence[float]) -> None:
         """Publish one moment. ``pose`` gives the pose in the map, and is called only if wanted."""
@@ -53,11 +57,14 @@ class PoseView:
             message.header.stamp, message.header.frame_id = topics.stamp_of(time), "map"
             frames.write_pose(message.pose, pose())
             self._pose.publish(message)
+        if self._beams.get_subscription_count():
+            beams = self._beams_of(dict(zip(self._profile.names, readings, strict=False)))
+            self._beams.publish(beams_marker(beams, self._profile))
 
     def show_start(self, time: int, start: Start) -> None:
         """Take up a start's robot, and publish its world unless that is up."""
-        self._profile = self.robot.profiles[self.robot.robot_of(start)]
-        self.odometry.separation = self._profile.wheel_separation
+        if (profile := self.robot.profiles[self.robot.robot_of(start)]) is not self._profile:
+            self._take_up(profile)
         if (arena := self.robot.arena(start)) is not self._shown_arena:
             self._shown_arena, markers = arena, world_markers(arena, self._profile)
             markers[0].header.stamp = topics.stamp_of(time)
@@ -76,6 +83,11 @@ class PoseView:
         report = topics.DIAGNOSTICS.type(status=[status])
         report.header.stamp = topics.stamp_of(time)
         self._health.publish(report)
+
+    def _take_up(self, profile: Profile) -> None:
+        self._profile, self._beams_of = profile, Beams(profile)
+        self.odometry.separation = profile.wheel_separation
+        self._latched_profile.publish(topics.PROFILE.type(data=profile.model_dump_json()))
 
 
 class RobotView(PoseView):
