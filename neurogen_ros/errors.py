@@ -23,6 +23,11 @@ def say(remarks: Iterable[Remark]) -> None:
         logging.getLogger(__name__).log(level, "%s", text)
 
 
+def resembles(word: str, choices: Iterable[str]) -> bool:
+    """Return whether a word is one of some choices, or so like one that it was meant to be."""
+    return bool(difflib.get_close_matches(word, list(choices), n=1, cutoff=0.83))
+
+
 def nearest(word: str, choices: Iterable[str]) -> str:
     """Return the choice that is spelt most like ``word``."""
     return difflib.get_close_matches(word, list(choices), n=1, cutoff=0.0)[0]

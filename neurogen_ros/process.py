@@ -32,21 +32,27 @@ class Flag:
     raised: bool = False
 
 
-def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTED) -> NoReturn:
-    """Call ``main`` and exit. A signal raises KeyboardInterrupt, but never during a clean-up."""
-    signalled = Flag()
+def run_program(
+    main: Callable[[], int | None], interrupted: Callable[[int], int] = lambda _: INTERRUPTED
+) -> NoReturn:
+    """Call ``main`` and exit. A signal raises KeyboardInterrupt, but never during a clean-up.
+
+    ``interrupted`` gives the exit status for the number of the first signal.
+    """
+    signalled: list[int] = []
 
     def on_signal(number: int, _: Any) -> None:
         # Finalisers, LLVM's callbacks and optional imports can swallow the exception, so an alarm
         # repeats it for as long as nothing is handling one.
-        first, signalled.raised = not signalled.raised, True
+        if first := not signalled:
+            signalled.append(number)
         signal.setitimer(signal.ITIMER_REAL, _REPEAT)
         if first or (number == signal.SIGALRM and sys.exception() is None):
             raise KeyboardInterrupt
 
     gc.set_threshold(_YOUNG_OBJECTS)
     _open_closed_streams()
-    sys.unraisablehook = lambda lost: None if signalled.raised else sys.__unraisablehook__(lost)
+    sys.unraisablehook = lambda lost: None if signalled else sys.__unraisablehook__(lost)
     # Our matrices are tiny, and BLAS's idle threads spin on the cores that the workers need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     _log_plainly()
@@ -59,13 +65,13 @@ def run_program(main: Callable[[], int | None], *, interrupted: int = INTERRUPTE
         deferred_signals()
     except BaseException as error:
         deferred_signals()
-        if signalled.raised:  # whatever a library turned the interrupt into
-            status = interrupted
+        if signalled:  # whatever a library turned the interrupt into
+            status = interrupted(signalled[0])
         elif isinstance(error, BrokenPipeError):  # as under `| head`
             status = _UNHEARD
         elif isinstance(error, NeurogenError | OSError | MemoryError | ImportError):
             status = 1
-            print(f"error: {_one_line(error)}", file=sys.stderr)
+            print(error_line(error), file=sys.stderr)
         else:
             raise
     _handle_signals(signal.SIG_IGN)  # Python drops its own handlers as it shuts down
@@ -123,10 +129,11 @@ def _log_plainly() -> None:
     logger.propagate = False
 
 
-def _one_line(error: BaseException) -> str:
+def error_line(error: BaseException) -> str:
+    """Return the one line that a user gets."""
     text = str(error) or "out of memory"
     if isinstance(error, ImportError):  # a library is there, but too old or in part
         text = str(not_installed(text))
     elif isinstance(error, OSError) and error.strerror:
         text = ": ".join(filter(None, (str(error.filename or ""), error.strerror)))
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return "error: " + "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

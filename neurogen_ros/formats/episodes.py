@@ -22,6 +22,9 @@ class Status(BaseModel):
     measures: dict[str, float] | None
     position: Position
     robot: int = 0  # its place in the experiment's list
+    purpose: str = "held_out"  # with the next two, which trial it is
+    number: int = 0
+    trial: int = 0
 
 
 class Mark(Status):

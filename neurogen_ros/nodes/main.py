@@ -1,5 +1,6 @@
 """The entry point of every node. The executable's name picks the node."""
 
+import functools
 import importlib
 import os
 import sys
@@ -20,6 +21,7 @@ NODES = {
     "khepera_bridge": ("bridge", "Bridge"),
     "controller": ("controller", "ControllerNode"),
     "recorder": ("recorder", "Recorder"),
+    "viewer": ("viewer", "Viewer"),
 }
 
 
@@ -29,14 +31,14 @@ def main(arguments: list[str] | None = None) -> NoReturn:
     executable = Path(path).name
     module, name = NODES[executable]
 
-    def run() -> None:
+    def run() -> int:
         if parent := os.environ.get(PARENT_VARIABLE):
             end_with(int(parent))
-        getattr(importlib.import_module(f"neurogen_ros.nodes.roles.{module}"), name).main(
-            executable, rest
-        )
+        os.environ.setdefault("RCUTILS_CONSOLE_OUTPUT_FORMAT", "{message}")
+        node = getattr(importlib.import_module(f"neurogen_ros.nodes.roles.{module}"), name)
+        return node.main(executable, rest)
 
-    run_program(run, interrupted=interrupted_status(executable))
+    run_program(run, functools.partial(interrupted_status, executable))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
 """What our nodes share: settings from arguments and parameters, and one single-threaded loop."""
 
+import logging
+import math
 import os
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar
 
 import rclpy
@@ -15,18 +18,22 @@ from rclpy.signals import SignalHandlerOptions
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes.messages import services
 from neurogen_ros.nodes.messages.topics import Topic
+from neurogen_ros.nodes.roles.logs import log_through
 from neurogen_ros.nodes.starting.discovery import discovery_environment
 from neurogen_ros.nodes.starting.graph import in_graph
-from neurogen_ros.nodes.starting.parameters import parameter_overrides
+from neurogen_ros.nodes.starting.parameters import NO_LOG_FILE, node_parameters
+from neurogen_ros.process import error_line
 from neurogen_ros.runs.champion import Champion, load_champion
 from neurogen_ros.settings.layers import parse_pairs
 from neurogen_ros.settings.loading import load_settings
 from neurogen_ros.settings.parts import all_keys
 from neurogen_ros.settings.schema import Settings
+from neurogen_ros.settings.typed_form import typed_form
+
+_log = logging.getLogger(__name__)
 
 IDLE = 0.1  # s that a node with nothing due waits for a message
-# Ours would be empty, and ROS does not start without a home folder that it can write them to.
-_NO_LOG_FILE = ("--ros-args", "--disable-external-lib-logs", "--")
+QUIET_WAIT = 4.0  # s that it waits for another node before it says so
 
 
 class NeurogenNode(Node):
@@ -34,22 +41,21 @@ class NeurogenNode(Node):
 
     Attributes:
         KEYS: Those that it uses, of the keys that say how a command is carried out.
+        SETTABLE: Those whose parameters are not read-only.
     """
 
     NAME: ClassVar[str]
     NEEDS_CHAMPION: ClassVar = False
     KEYS: ClassVar[tuple[str, ...]] = ()
+    SETTABLE: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
         super().__init__(self.NAME, namespace=settings.namespace)
         self.settings, self.champion = settings, champion
         self._executor = SingleThreadedExecutor()
         self._executor.add_node(self)
-        fixed = ParameterDescriptor(read_only=True)
-        used = self.used_keys(has_champion=champion is not None) - settings.unused.keys()
-        for key, value in settings.dotted_values().items():
-            if key in used and isinstance(value, bool | int | float | str):
-                self.declare_parameter(key, value, fixed, ignore_override=True)
+        self._speaks_at = math.inf if in_graph() else time.monotonic() + QUIET_WAIT
+        log_through(self.get_logger())
 
     @classmethod
     def used_keys(cls, *, has_champion: bool) -> set[str]:
@@ -77,26 +83,64 @@ class NeurogenNode(Node):
         return settings, champion
 
     @classmethod
-    def main(cls, executable: str, arguments: list[str]) -> None:
-        """Load the settings, then start ROS, run the node and clean up."""
+    def main(cls, executable: str, arguments: list[str]) -> int:
+        """Load the settings, then start ROS, run the node and clean up. Return the exit status."""
         split = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
-        ros_arguments = [cls.NAME, *_NO_LOG_FILE, *arguments[split:]]
-        typed = parameter_overrides(ros_arguments) | parse_pairs(arguments[:split])
-        settings, champion = cls.load(executable, typed)
+        ros_arguments = [cls.NAME, *NO_LOG_FILE, *arguments[split:]]
+        typed: dict[str, Any] = parse_pairs(arguments[:split])
+        if not in_graph():  # else its parameters are among the keys
+            typed = node_parameters([cls.NAME], typed.get("namespace"), arguments[split:]) | typed
+        settings, champion = cls.load(executable, dict(typed))
         os.environ.update(discovery_environment(settings.discovery, settings.plant))
         try:
             rclpy.init(args=ros_arguments, signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
             raise NeurogenError(f"ROS cannot start with these arguments: {error}") from None
         try:
-            cls(settings, champion).run()
+            node = cls(settings, champion)
+            node.declare_settings(typed)
+            node.run()
+        except NeurogenError as error:
+            _log.error("%s", error_line(error))  # while /rosout can still hear it
+            return 1
         finally:
+            log_through(None)
             rclpy.shutdown()
+        return 0
+
+    def declare_settings(self, typed: Mapping[str, Any]) -> None:
+        """Declare parameters that, given back to a node, make it the same as this one."""
+        has_champion, keys = self.champion is not None, all_keys()
+        values = typed_form(self.settings, typed, has_champion=has_champion)
+        values["namespace"] = self.get_namespace()
+        if "speed" not in self.settings.unused:
+            values.setdefault("speed", 1.0 if has_champion or not in_graph() else 0.0)
+        used = self.used_keys(has_champion=has_champion)
+        for name, value in values.items():
+            if name in used or name not in keys:
+                settable = name in self.SETTABLE
+                meaning = keys[name].info.description if name in keys else "A name or a file."
+                descriptor = ParameterDescriptor(
+                    description=meaning, read_only=not settable, dynamic_typing=settable
+                )
+                self.declare_parameter(name, value, descriptor, ignore_override=True)
 
     def run(self) -> None:
         """Serve until interrupted."""
         while True:
             self.spin(self.poll())
+            self.say_what_is_awaited()
+
+    def awaited(self) -> str:
+        """Name what it can do nothing without, if anything."""
+        return ""
+
+    def say_what_is_awaited(self) -> None:
+        """Do so once, a little after a node was started on its own."""
+        if time.monotonic() > self._speaks_at:
+            self._speaks_at = math.inf
+            if what := self.awaited():
+                _log.info("Waiting for %s", what)
 
     def poll(self) -> float:
         """Do what is due, and return the seconds until more may be."""
@@ -105,6 +149,15 @@ class NeurogenNode(Node):
     def spin(self, seconds: float) -> None:
         """Handle one message or request, waiting at most this long for it."""
         self._executor.spin_once(timeout_sec=min(max(seconds, 0.0), IDLE))
+
+    def take_all(self) -> None:
+        """Handle every message that has arrived. The executor would take a turn for each."""
+        for subscription in self.subscriptions:
+            with subscription.handle:
+                while taken := subscription.handle.take_message(
+                    subscription.msg_type, subscription.raw
+                ):
+                    subscription.callback(*taken[: 2 if subscription.raw else 1])
 
     def publisher(self, topic: Topic) -> Any:
         """Return a publisher. Each default event handler would slow every turn of the loop."""
@@ -119,6 +172,10 @@ class NeurogenNode(Node):
         return self.create_subscription(
             topic.type, topic.name, callback, topic.qos, event_callbacks=quiet, raw=raw
         )
+
+    def service_name(self, name: str) -> str:
+        """Return the full name of one of its services."""
+        return self.resolve_service_name(f"{self.NAME}/{name}")
 
     def serve[ModelT: BaseModel](
         self, name: str, model: type[ModelT], handler: Callable[[ModelT], BaseModel | None]

@@ -45,7 +45,7 @@ class Bridge(PlantNode):
         self._commanded_at = self._due = self._clear_by = 0.0
         self._cleared = False
         self._stamp = 0
-        self._observed: deque[int] = deque(maxlen=topics.DEPTH)  # the latest observations' stamps
+        self._observed: deque[tuple[int, float]] = deque(maxlen=topics.DEPTH)  # stamp, and when
         self._readings: deque[float] = deque(maxlen=20)  # their times
 
     @classmethod
@@ -63,8 +63,8 @@ class Bridge(PlantNode):
             super().run()
 
     def now(self) -> int:
-        """Return the wall time."""
-        self._stamp = max(self._stamp + 1, time.time_ns())
+        """Return the node's time, which under ``use_sim_time`` is that of ``/clock``."""
+        self._stamp = max(self._stamp + 1, self.get_clock().now().nanoseconds)
         return self._stamp
 
     def position(self) -> Position:
@@ -93,7 +93,7 @@ class Bridge(PlantNode):
         if self._cleared:
             return
         if self.settings.between_episodes == "wait":
-            service = self.resolve_service_name("plant/continue")
+            service = self.service_name("continue")
             raise NotYetError(
                 f"set the robot at its start; press Enter, or call {service}", patient=True
             )
@@ -109,8 +109,8 @@ class Bridge(PlantNode):
 
     def obey(self, command: tuple[float, ...], stamp: int | None) -> None:
         """Drive at once, unless the command answers an observation that is no longer true."""
-        age = time.time_ns() - stamp if stamp and stamp in self._observed else 0
-        if age > self.settings.cmd_vel_timeout * topics.NANOSECONDS:
+        observed_at = next((at for own, at in reversed(self._observed) if own == stamp), math.inf)
+        if time.monotonic() - observed_at > self.settings.cmd_vel_timeout:
             return
         self._commanded_at = time.monotonic()
         self._drive((int(command[0]), int(command[1])))
@@ -167,7 +167,7 @@ class Bridge(PlantNode):
             if episode.observations:
                 state = self._robot.followed(self.live.start[0], self._pose(), reading.travel, felt)
                 self.live.follow(self._commands_sent[-1], state)
-            self._observed.append(stamp)
+            self._observed.append((stamp, time.monotonic()))
             self.observe(self.live.observation, stamp)
         elif episode.phase == "ready" and not self._cleared:
             self._back_off(reading)

@@ -18,7 +18,7 @@ from neurogen_ros.nodes.messages.requests import Empty, Named, OnTrials, Reset, 
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.base import IDLE, NeurogenNode
 from neurogen_ros.nodes.starting.discovery import announce
-from neurogen_ros.nodes.starting.graph import claim_namespace, in_graph, namespace_taken
+from neurogen_ros.nodes.starting.graph import VIEWER, claim_namespace, in_graph, namespace_taken
 from neurogen_ros.plants.base import Starts
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.settings.parts import experiment_keys, make_task
@@ -124,11 +124,21 @@ class PlantNode(NeurogenNode, ABC):
         """Say where its pose comes from."""
         return "true"
 
+    def awaited(self) -> str:
+        """It needs an episode, and then commands."""
+        if not self.episode.since:
+            return f"calls of {self.service_name('reset')} and {self.service_name('start')}"
+        commands = self._command_subscription
+        return "" if commands.get_publisher_count() else f"commands on {commands.topic_name}"
+
     def check_ready(self) -> None:
         """Raise NotYetError if lockstep could lose its first observation, or the answer to it."""
         if not self.episode.request.lockstep:
             return
         listeners = self.settings.controller + self.settings.record
+        if self.settings.view:  # the viewer may be listening yet, or not
+            others = self.get_subscriptions_info_by_topic(self._observations.topic_name)
+            listeners += any(info.node_name == VIEWER for info in others)
         heard = self._command_subscription.get_publisher_count() or not self.settings.controller
         if self._observations.get_subscription_count() < listeners or not heard:
             raise NotYetError("no controller is connected to the plant's topics")
@@ -178,6 +188,7 @@ class PlantNode(NeurogenNode, ABC):
             measures=None if episode.failure else measures,
             position=self.position(),
             robot=self._commands.robot,
+            **episode.request.model_dump(include={"purpose", "number", "trial"}),
         )
 
     def inspect(self) -> None:
@@ -224,7 +235,7 @@ class PlantNode(NeurogenNode, ABC):
     def _stop(self, request: Named) -> Status:
         self._expect(request)
         if self.episode.phase in ("ready", "running"):
-            self.end("it was stopped" if self.episode.request.steps else "")
+            self.end("it was stopped" if self.episode.request.scored else "")
         return self.status()
 
     def _expect(self, request: Named) -> None:
@@ -243,7 +254,7 @@ class PlantNode(NeurogenNode, ABC):
         namespace = self.get_namespace()
         if not in_graph():  # else the graph holds it, and the leader announces
             self._claim = claim_namespace(namespace)
-            announce(self.settings)
+            announce(self.settings, namespace)
         if self.settings.discovery == "subnet":
             time.sleep(_DISCOVERY_TIME)
             if self.count_publishers(topics.OBSERVATION.name):

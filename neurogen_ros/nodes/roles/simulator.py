@@ -2,7 +2,11 @@
 
 import math
 import time
+from collections.abc import Mapping
 from typing import Any
+
+import numpy as np
+from rcl_interfaces.msg import SetParametersResult
 
 from neurogen_ros.compiled.workers import Workers
 from neurogen_ros.errors import NeurogenError
@@ -12,7 +16,7 @@ from neurogen_ros.nodes.messages.replies import Evaluated
 from neurogen_ros.nodes.messages.requests import Evaluate
 from neurogen_ros.nodes.roles.plant import PlantNode
 from neurogen_ros.nodes.roles.robot_view import RobotView
-from neurogen_ros.plants.base import Starts
+from neurogen_ros.plants.base import LAMP, Starts
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.settings.parts import plant_type
 from neurogen_ros.settings.schema import Settings
@@ -25,6 +29,7 @@ class SimulatorNode(PlantNode):
     """In lockstep it steps only on the command whose stamp answers its last observation."""
 
     KEYS = (*PlantNode.KEYS, "speed", "workers", "controller", "record")
+    SETTABLE = ("speed",)
 
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
         super().__init__(settings, champion)
@@ -36,6 +41,8 @@ class SimulatorNode(PlantNode):
         self._clock_publisher = self.publisher(topics.CLOCK)
         self._view = RobotView(self, self.plant.robot) if self.plant.robot else None
         self._joints = None if self._view else self.publisher(topics.JOINT_STATES)
+        self._lamps = self.publisher(topics.LAMPS) if self.plant.switches() else None
+        self._speed: float | None = None  # once its parameter is set, in place of a request's
         self._simulator = Simulator(self.task, Workers(settings.cores))
         self.serve("evaluate", Evaluate, self._evaluate)
         if settings.record:
@@ -47,6 +54,11 @@ class SimulatorNode(PlantNode):
         needed = "khepera_bridge" if settings.on_hardware else plant_type(settings).NODE
         if executable != needed:
             raise NeurogenError(f"with these settings, the task {settings.task} needs {needed}")
+
+    def declare_settings(self, typed: Mapping[str, Any]) -> None:
+        """Let ``speed`` be changed."""
+        super().declare_settings(typed)
+        self.add_on_set_parameters_callback(self._on_parameters)
 
     def now(self) -> int:
         """Return the simulated time."""
@@ -102,14 +114,24 @@ class SimulatorNode(PlantNode):
 
     def _pace(self) -> float:
         request = self.episode.request
-        speed = request.speed or (math.inf if request.lockstep else 1.0)
-        return self.plant.period / speed
+        speed = request.speed if self._speed is None else self._speed
+        return self.plant.period / (speed or (math.inf if request.lockstep else 1.0))
+
+    def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        for speed in (own.value for own in parameters if own.name == "speed"):
+            if type(speed) not in (int, float) or not 0 <= speed < math.inf:
+                return SetParametersResult(reason="speed: should be a number, 0 or more")
+            self._speed = speed
+            self._due = min(self._due, time.monotonic() + self._pace())
+        return SetParametersResult(successful=True)
 
     def _publish(self) -> None:
         if self._clock_publisher.get_subscription_count():
             self._clock_publisher.publish(topics.CLOCK.type(clock=topics.stamp_of(self._time)))
         observation, state = self.live.observation, self.live.state
         self.observe(observation, self._time)
+        if self._lamps and self._lamps.get_subscription_count():
+            self._lamps.publish(self._lamps_message(state))
         if self._view:
             robot, start = self._view.robot, self.live.start[0]
             self._view.odometry.update(*robot.travel(state), robot.period)
@@ -118,6 +140,13 @@ class SimulatorNode(PlantNode):
             message = topics.JOINT_STATES.type(**self.plant.joints(state)._asdict())
             message.header.stamp = topics.stamp_of(self._time)
             self._joints.publish(message)
+
+    def _lamps_message(self, state: list[float]) -> Any:
+        series = self.plant.series(np.array([state]), self.live.start[0])
+        levels = {n.removeprefix(LAMP): own[0] for n, own in series.items() if n.startswith(LAMP)}
+        message = topics.LAMPS.type(name=list(levels), position=list(levels.values()))
+        message.header.stamp = topics.stamp_of(self._time)
+        return message
 
     def _on_recorded(self, stamp: Any) -> None:
         self._recorded = max(self._recorded, topics.nanoseconds_of(stamp))

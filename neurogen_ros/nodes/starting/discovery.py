@@ -40,13 +40,11 @@ def discovery_environment(discovery: str, plant: str = "sim") -> dict[str, str]:
     }
 
 
-def announce(settings: Settings) -> None:
+def announce(settings: Settings, namespace: str) -> None:
     """Say who can reach the nodes."""
     domain = os.environ.get("ROS_DOMAIN_ID") or "0"
     reach = reach_of(settings.discovery, _middleware())
-    logging.getLogger(__name__).info(
-        "Namespace %s, ROS domain %s, %s", settings.namespace, domain, reach
-    )
+    logging.getLogger(__name__).info("Namespace %s, ROS domain %s, %s", namespace, domain, reach)
 
 
 def reach_of(discovery: str, middleware: str) -> str:

@@ -19,6 +19,7 @@ from neurogen_ros.process import INTERRUPTED
 PARENT_VARIABLE = "NEUROGEN_ROS_PARENT"  # set for nodes that a graph started
 LAUNCHED_VARIABLE = "NEUROGEN_ROS_LAUNCHED"
 PACKAGE = "neurogen_ros"
+VIEWER = "viewer"  # the one node of ours that a command can go on without
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,7 @@ class Graph:
         Raises:
             NeurogenError: if it fails the graph, and has not said why as a leader does.
         """
-        if process.package != PACKAGE:
+        if process.package != PACKAGE or process.executable == VIEWER:
             return False
         if process is self.leader and status >= 0:
             return True
@@ -79,9 +80,13 @@ def exit_message(process: Process, status: int) -> str:
     return f"the node {process.executable} {how}, so the others were stopped"
 
 
-def interrupted_status(executable: str) -> int:
-    """Return a node's status after a signal: the usual way to end, unless it had work to finish."""
-    return INTERRUPTED if executable in ("evolver", "scorer") else 0
+def interrupted_status(executable: str, number: int = signal.SIGINT) -> int:
+    """Return a node's status after a signal: the usual way to end, unless it had work to finish.
+
+    After Ctrl-C, launch would report any other status as a crash.
+    """
+    is_launched_ctrl_c = number == signal.SIGINT and LAUNCHED_VARIABLE in os.environ
+    return INTERRUPTED if executable in ("evolver", "scorer") and not is_launched_ctrl_c else 0
 
 
 def claim_namespace(namespace: str) -> socket.socket:
