@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import ConfigDict
 from pydantic.dataclasses import dataclass
 
+from neurogen_ros.encodings.base import Genome
 from neurogen_ros.runs.problem import Problem
 from neurogen_ros.search.base import Search
 from neurogen_ros.settings.migration import migrated_search
@@ -118,6 +119,12 @@ class Evolution:
             best = self.champion
             if best is None or (solved, fitness) > (best.solved, best.fitness):
                 self.champion = Contender(genome, generation, fitness, solved)
+
+    def best_genome(self) -> Genome:
+        """Return the champion's; or else the fittest in training, or else the first to be tried."""
+        if self.champion:
+            return self.champion.genome
+        return (self.search.genomes or self._new_search().ask())[0]
 
     def state(self) -> dict[str, Any]:
         """Return, as plain data, all that ``restore`` needs."""

@@ -4,8 +4,6 @@ import importlib.metadata
 import logging
 import platform
 import shlex
-import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,6 +23,7 @@ from neurogen_ros.runs.evaluator import Route
 from neurogen_ros.runs.evolution import Evolution
 from neurogen_ros.runs.files import claim, new_folder, write_whole
 from neurogen_ros.runs.folder import RunFolder, read_history
+from neurogen_ros.runs.observer import Observer, StoppedError
 from neurogen_ros.runs.problem import Problem
 from neurogen_ros.runs.progress import Progress
 from neurogen_ros.settings.schema import Settings
@@ -53,7 +52,16 @@ class Run:
 
     def summary_text(self, launched: bool = False) -> str:
         """Return the result in words, and the command that runs the champion."""
-        summary, path = self.summary, str(self.folder / CHAMPION_FILE)
+        command = ["neurogen", "run", path := str(self.folder / CHAMPION_FILE)]
+        if launched:
+            command = [*_LAUNCH, "run.launch.py", f"champion:={path}"]
+        command += _task_key(self.champion.settings)
+        return f"{self._result_text()}\nRun it with: {shlex.join(command)}"
+
+    def _result_text(self) -> str:
+        summary = self.summary
+        if "held_out" not in summary:
+            return f"Champion: not scored, after {summary['evaluations']:,} evaluations"
         held_out = ", ".join(
             f"{name} {value}" if isinstance(value, str) else f"{name} {value:.6g}"
             for name, value in summary["held_out"].items()
@@ -61,16 +69,11 @@ class Run:
         )
         worlds = summary["held_out"].get("worlds")
         where = f" in {', '.join(worlds)}" if worlds else ""
-        command = ["neurogen", "run", path]
-        if launched:
-            command = [*_LAUNCH, "run.launch.py", f"champion:={path}"]
-        command += _task_key(self.champion.settings)
         solved = ", solved" if summary["solved"] else ""
         return (
             f"Champion: fitness {summary['fitness']:.6g}{solved}, after "
             f"{summary['evaluations']:,} evaluations in {summary['seconds']:.1f} s\n"
-            f"Held out{where}: {held_out}\n"
-            f"Run it with: {shlex.join(command)}"
+            f"Held out{where}: {held_out}"
         )
 
 
@@ -105,7 +108,7 @@ def run_experiment(
     settings: Settings,
     route: Route | None = None,
     *,
-    on_champion: Callable[[Batch, int], None] | None = None,
+    observer: Observer | None = None,
     progress: Progress | None = None,
     launched: bool = False,
     position: Position = "true",
@@ -115,7 +118,7 @@ def run_experiment(
     Args:
         settings: What to evolve, and where to keep it.
         route: What runs the episodes; by default, compiled code in this process.
-        on_champion: Called with each new champion's network and generation.
+        observer: Is told how the search goes, and may pause or stop it.
         progress: The one to show, if the route tells it of each episode.
         launched: Whether the user typed ``ros2 launch``, as they then would to resume.
         position: Where the route's poses come from.
@@ -131,65 +134,72 @@ def run_experiment(
         _log.info("Run folder: %s", path)
         if evolution.finished and (result := folder.result()):
             return Run(path, *result)
+        summary: dict[str, Any] | None = None
         try:
             folder.set_result_aside()
             with progress.evolving(evolution.counters.generations):
-                seconds = _search(evolution, folder, seconds, on_champion, progress)
+                seconds = _search(evolution, folder, seconds, observer or Observer(), progress)
                 champion = _save_champion(evolution, path)
                 progress.search_done()
-                summary = _summary(evolution, champion, seconds, provenance(settings, position))
-            write_whole(path / SUMMARY_FILE, json_text(summary))
-        except BaseException:
-            _log.warning("Stopped. To resume: %s", _resume_command(path, settings, launched))
-            raise
+                found = _summary(evolution, champion, seconds, provenance(settings, position))
+            found |= {} if evolution.finished else {"stopped": True}
+            write_whole(path / SUMMARY_FILE, json_text(found))
+            summary = found
+        except StoppedError:  # a real robot, which must not be driven on to score the champion
+            champion = _save_champion(evolution, path)
+            summary = {"evaluations": evolution.counters.evaluations, "stopped": True}
+        finally:
+            if summary is None or summary.get("stopped"):
+                _log.warning("Stopped. To resume: %s", _resume_command(path, settings, launched))
     return Run(path, champion, summary)
 
 
 def _search(
-    evolution: Evolution,
-    folder: RunFolder,
-    seconds: float,
-    on_champion: Callable[[Batch, int], None] | None,
-    progress: Progress,
+    evolution: Evolution, folder: RunFolder, seconds: float, observer: Observer, progress: Progress
 ) -> float:
-    """Step to the end, and return the seconds searched. A stop goes back to the last checkpoint."""
-    saved, announced = None, evolution.champion
+    """Step to the end, or until stopped, and return the seconds searched.
+
+    After an exception, a run resumes from its last checkpoint.
+    """
+    saved, announced, clock = None, None, observer.clock
 
     def announce() -> None:
         nonlocal announced
-        if on_champion and evolution.champion and evolution.champion is not announced:
+        if evolution.champion and evolution.champion is not announced:
             announced = evolution.champion
-            on_champion(evolution.problem.decode([announced.genome]), announced.generation)
+            observer.champion_found(announced, evolution.problem)
 
     if not evolution.counters.generations:
         folder.checkpoint(evolution, seconds)
-    began = time.perf_counter() - seconds
-    due = time.perf_counter() + CHECKPOINT_SECONDS
+    began, due = clock() - seconds, clock() + CHECKPOINT_SECONDS
     while not evolution.finished:
         row = evolution.step()
         folder.append(row)
         progress.generation_done(row)
+        observer.generation_done(row)
         announce()
-        now = time.perf_counter()
-        if now >= due:
+        now = clock()
+        if now >= due or observer.is_held:
             folder.checkpoint(evolution, now - began)
             if evolution.champion is not saved:
                 saved = evolution.champion
                 _save_champion(evolution, folder.path)
-            due = now + max(CHECKPOINT_SECONDS, (time.perf_counter() - now) / CHECKPOINT_SHARE)
+            due = now + max(CHECKPOINT_SECONDS, (clock() - now) / CHECKPOINT_SHARE)
+        if not observer.may_go_on():
+            break
     # The last validation comes after the checkpoint, so that a larger budget continues exactly.
-    seconds = time.perf_counter() - began
+    seconds = clock() - began
     folder.checkpoint(evolution, seconds)
-    began = time.perf_counter() - seconds
+    began = clock() - seconds
     evolution.validate()
-    seconds = time.perf_counter() - began
+    seconds = clock() - began
     announce()
+    observer.search_done()
     return seconds
 
 
 def _champion(evolution: Evolution) -> Champion:
-    assert evolution.champion
-    return evolution.problem.champion(genome=evolution.champion.genome)
+    return evolution.problem.champion(genome=evolution.best_genome())
 
 
 def _save_champion(evolution: Evolution, path: Path) -> Champion:
@@ -254,7 +264,7 @@ def _resume_command(path: Path, settings: Settings, launched: bool) -> str:
         task = "".join(f"task={pair.removeprefix('task:=')!r}, " for pair in code)
         return f"evolve({task}fitness=..., out={str(path)!r}, resume=True)"
     keys = {"evaluation", "plant", "port", "baud", "between_episodes", "record", "namespace"}
-    keys = {*keys, "discovery"} - settings.unused.keys()
+    keys = {*keys, "discovery", "view", "view_port"} - settings.unused.keys()
     chosen = settings.model_dump(include=keys, exclude_defaults=True)
     pairs = [f"{key}:={value}" for key, value in {"out": path, "resume": "true", **chosen}.items()]
     program = [*_LAUNCH, "evolve.launch.py"] if launched else ["neurogen", "evolve"]

@@ -1,5 +1,6 @@
 """Run episodes on other nodes: in batches by one service, or one at a time over topics."""
 
+import contextlib
 import logging
 import math
 import select
@@ -14,7 +15,7 @@ from pydantic import BaseModel
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import Model
-from neurogen_ros.formats.episodes import Status, read_mark
+from neurogen_ros.formats.episodes import Mark, Status, read_mark
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.network import Network
 from neurogen_ros.nodes.messages import services, topics
@@ -28,8 +29,9 @@ from neurogen_ros.nodes.messages.requests import (
     fingerprint,
 )
 from neurogen_ros.nodes.messages.services import NotYetError
-from neurogen_ros.nodes.roles.base import IDLE, NeurogenNode
-from neurogen_ros.nodes.starting.graph import in_graph
+from neurogen_ros.nodes.roles.base import IDLE, QUIET_WAIT, NeurogenNode
+from neurogen_ros.nodes.starting.graph import VIEWER, in_graph
+from neurogen_ros.runs.observer import Observer, StoppedError
 from neurogen_ros.tasks.base import Task
 from neurogen_ros.tasks.trials import Outcomes, Purpose, Trials
 
@@ -50,6 +52,23 @@ class SpoiltEpisodeError(NeurogenError):
     """An episode went wrong in a way that running it again may mend."""
 
 
+class ResetError(SpoiltEpisodeError):
+    """Someone else reset the plant, or it was restarted.
+
+    Attributes:
+        status: The plant's, since then.
+        steps: Those that our episode had made, if that is known.
+    """
+
+    def __init__(self, status: Status, steps: int = 0) -> None:
+        super().__init__("the plant was restarted or reset during an episode")
+        self.status, self.steps = status, steps
+
+
+class _CalledOffError(Exception):
+    """A user has paused or stopped the job."""
+
+
 class Conductor:
     """The client of the plant, the controller and the recorder. A fault never becomes a result."""
 
@@ -58,13 +77,15 @@ class Conductor:
         node: NeurogenNode,
         task: Task[Any],
         on_episode: Callable[[Trials], None] = lambda _: None,
+        observer: Observer | None = None,
     ) -> None:
+        self._observer = observer or Observer()
         self.node, self._settings, self._on_episode = node, node.settings, on_episode
         self._task, self._experiment = task, fingerprint(node.settings)
         # A champion's own network has the names that ``activations`` should show.
         self._named = node.champion.network if node.champion and node.NEEDS_CHAMPION else None
         self._clients: dict[str, Any] = {}
-        self._marked: str | None = None  # the last episode that the plant marked as over
+        self._ended: Mark | None = None  # of the last episode that the plant marked as over
         node.subscription(topics.EPISODE, self._on_mark)
 
     def route(self, batch: Batch, trials: Trials, shown: Purpose) -> Outcomes:
@@ -74,8 +95,12 @@ class Conductor:
         """
         settings = self._settings
         watched = settings.evaluation == "topics" or (shown == "held_out" and settings.is_watched)
-        over_topics = settings.on_hardware or (watched and trials.purpose == shown)
-        return self.by_topics(batch, trials) if over_topics else self.by_service(batch, trials)
+        if settings.on_hardware:
+            return self.by_topics(batch, trials)
+        if watched and trials.purpose == shown:
+            with contextlib.suppress(StoppedError):  # the service ends the generation at once
+                return self.by_topics(batch, trials)
+        return self.by_service(batch, trials)
 
     def by_service(self, batch: Batch, trials: Trials) -> Outcomes:
         """Have the plant run the batch in compiled code."""
@@ -105,7 +130,11 @@ class Conductor:
         )
 
     def scored(self, network: Network, trials: Trials, trial: int, label: str) -> dict[str, float]:
-        """Return the measures of one whole episode, which is run again if it is spoilt."""
+        """Return the measures of one whole episode, which is run again if it is spoilt or paused.
+
+        Raises:
+            StoppedError: if a user stops the job first.
+        """
         settings = self._settings
         speed = float(settings.rviz) if settings.speed is None else settings.speed
         request = Reset(
@@ -119,12 +148,17 @@ class Conductor:
             speed=speed,
             label=label,
         )
-        for _ in range(TRIES - 1):
+        spoilt = 0
+        while self._observer.may_go_on():
             try:
                 return self.episode(network, request)
+            except _CalledOffError:
+                self.call("plant/stop", Named(), Status)
             except SpoiltEpisodeError as error:
+                if (spoilt := spoilt + 1) == TRIES:
+                    raise
                 _log.warning("Running an episode again: %s", error)
-        return self.episode(network, request)
+        raise StoppedError
 
     def episode(self, network: Network | None, request: Reset) -> dict[str, float]:
         """Run one episode to its end, and return its measures.
@@ -135,11 +169,7 @@ class Conductor:
         named = Named(episode=uuid.uuid4().hex)
         request = request.model_copy(update={**dict(named), "experiment": self._experiment})
         if self._settings.record:
-            # The recorder needs the others' topics, which they offer once they have compiled.
-            self.status()
-            if network:
-                self.call("controller/status", Empty(), Answered)
-            self.call("recorder/sync", Named(), Done)
+            self.await_recorder()
         ready = self.call("plant/reset", request, Status)
         if network:
             text = network.model_dump_json()
@@ -147,18 +177,27 @@ class Conductor:
             self.call("controller/load", load, Done)
         try:
             self.call("plant/start", named, Status)
-        except services.RefusedError as error:
-            raise SpoiltEpisodeError(str(error)) from None
+        except services.RefusedError:
+            raise ResetError(self.status()) from None
         status = self._await_end(request)
         if network:
             answered = self.call("controller/status", Empty(), Answered)
-            in_step = answered.steps == status.steps or not request.lockstep
+            # A user may stop an episode that is not scored between a command and its step.
+            spare = (0,) if request.scored else (0, 1)
+            in_step = answered.steps - status.steps in spare or not request.lockstep
             if answered.episode != named.episode or not in_step:
                 raise SpoiltEpisodeError("the commands did not all come from the loaded network")
         if self._settings.record:
             self.call("recorder/sync", named, Done)
         assert status.measures
         return status.measures
+
+    def await_recorder(self) -> None:
+        """Return once it hears the others' topics, which they offer when they have compiled."""
+        self.status()
+        if self._settings.controller:
+            self.call("controller/status", Empty(), Answered)
+        self.call("recorder/sync", Named(), Done)
 
     def status(self) -> Status:
         """Return the plant's, once it has started."""
@@ -175,6 +214,8 @@ class Conductor:
                     self._exchange(service, values, timeout), service, reply
                 )
             except NotYetError as error:
+                if service == "plant/start":  # meanwhile the robot may be backing off
+                    self._heed_user()
                 if error.patient:
                     if not told:
                         _log.warning("Waiting: %s", error)
@@ -189,11 +230,15 @@ class Conductor:
         if service not in self._clients:
             # Compiling takes as long as the machine needs, and a graph ends if a node dies.
             patience = math.inf if in_graph() else STARTING_TIME
+            if service.startswith(VIEWER):  # but for this one
+                patience = QUIET_WAIT + REPLY_TIME
             self._clients[service] = self.node.create_client(services.Service, service)
         client, request = self._clients[service], services.encode_request(values)
         for _ in range(TRIES):
-            if not self._spin_until(client.service_is_ready, patience, 0.01):
-                raise NeurogenError(f"{service}: no node has offered it for {patience:.0f} s")
+            if not self._spin_until(client.service_is_ready, QUIET_WAIT, 0.01):
+                _log.info("Waiting for a node to offer %s", self.node.resolve_service_name(service))
+                if not self._spin_until(client.service_is_ready, patience - QUIET_WAIT, 0.01):
+                    raise NeurogenError(f"{service}: no node has offered it for {patience:.0f} s")
             # spin_until_future_complete leaks tasks on Jazzy, and slows with every call.
             future = client.call_async(request)
             if self._spin_until(future.done, timeout, IDLE):
@@ -215,11 +260,16 @@ class Conductor:
     def _await_end(self, request: Reset) -> Status:
         pace = self._task.plant.period / request.speed if request.speed else 0
         steps, patience = -1, STALL_TIME + pace
+
+        def end() -> Mark | None:
+            self._heed_user()
+            return self._ended if self._ended and self._ended.episode == request.episode else None
+
         while True:
-            self._spin_until(lambda: self._marked == request.episode, patience, IDLE)
-            status = self.status()
+            self._spin_until(lambda: end() is not None, patience, IDLE)
+            status, mark = self.status(), end()
             if status.episode != request.episode:
-                raise SpoiltEpisodeError("the plant was restarted or reset during an episode")
+                raise ResetError(status, mark.steps if mark else 0)
             if status.phase == "ended":
                 return status
             if status.phase == "failed":
@@ -229,8 +279,12 @@ class Conductor:
             steps = status.steps
 
     def _on_mark(self, message: Any) -> None:
-        mark = read_mark(message.data)
-        self._marked = mark.episode if mark and mark.event == "end" else None
+        if (mark := read_mark(message.data)) and mark.event == "end":
+            self._ended = mark
+
+    def _heed_user(self) -> None:
+        if self._observer.is_held:
+            raise _CalledOffError
 
     def _pass_on_enter(self) -> None:
         if sys.stdin.isatty() and select.select([sys.stdin], [], [], 0)[0] and sys.stdin.readline():

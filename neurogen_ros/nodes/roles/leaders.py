@@ -1,21 +1,27 @@
 """The nodes that lead a graph and end it: the evolver, the scorer and the runner."""
 
+import contextlib
 import functools
 import json
 import logging
 import os
+import time
 
 import numpy as np
 
 from neurogen_ros.api import add_report
-from neurogen_ros.errors import say
-from neurogen_ros.network.batch import Batch
-from neurogen_ros.nodes.messages.requests import Reset
-from neurogen_ros.nodes.roles.base import NeurogenNode
-from neurogen_ros.nodes.roles.conductor import Conductor
+from neurogen_ros.errors import NeurogenError, say
+from neurogen_ros.network.network import Network
+from neurogen_ros.nodes.messages.replies import Viewing
+from neurogen_ros.nodes.messages.requests import Empty, Reset
+from neurogen_ros.nodes.roles.base import IDLE, NeurogenNode
+from neurogen_ros.nodes.roles.conductor import Conductor, ResetError
+from neurogen_ros.nodes.roles.job import Job
 from neurogen_ros.nodes.starting.discovery import announce
-from neurogen_ros.nodes.starting.graph import LAUNCHED_VARIABLE
+from neurogen_ros.nodes.starting.graph import LAUNCHED_VARIABLE, VIEWER
+from neurogen_ros.process import deferred_signals
 from neurogen_ros.runs.champion import Champion
+from neurogen_ros.runs.observer import Observer, StoppedError
 from neurogen_ros.runs.progress import Progress
 from neurogen_ros.runs.run import provenance, run_experiment
 from neurogen_ros.settings.parts import experiment_keys, make_task
@@ -24,6 +30,7 @@ from neurogen_ros.tasks.trials import Outcomes, Trials
 
 _log = logging.getLogger(__name__)
 
+FIRST_TAB_TIME = 30.0  # s
 _SHOWN_STEPS = 1000  # steps, at most
 
 
@@ -32,10 +39,14 @@ class Leader(NeurogenNode):
 
     def __init__(self, settings: Settings, champion: Champion | None) -> None:
         super().__init__(settings, champion)
-        announce(settings)
+        announce(settings, self.get_namespace())
         self.task = make_task(settings)
         self.progress = Progress(self.task, settings)
-        self.conductor = Conductor(self, self.task, self.progress.episode_done)
+        self.conductor = Conductor(self, self.task, self.progress.episode_done, self.observer())
+
+    def observer(self) -> Observer:
+        """Return what may pause or stop its episodes."""
+        return Observer()
 
     @classmethod
     def used_keys(cls, *, has_champion: bool) -> set[str]:
@@ -51,34 +62,60 @@ class Evolver(Leader):
     """Evolves by the chosen route, then drives the champion over topics."""
 
     NAME = "evolver"
-    KEYS = ("evaluation", "speed", "record", "rviz", "workers", "report")
+    KEYS = ("evaluation", "speed", "record", "rviz", "view", "workers", "report")
+
+    def observer(self) -> Observer:
+        """Return the job, as other nodes see it."""
+        self._job = Job(self, self._show)
+        return self._job
 
     def run(self) -> None:
         """Fill the run folder, and say how to run the champion again."""
-        settings, task = self.settings, self.task
+        settings = self.settings
         plant = self.conductor.status()  # first, so that its start-up is not timed as search
+        if settings.record:
+            self.conductor.await_recorder()
         route = functools.partial(self.conductor.route, shown="training")
-        watched = settings.is_watched and settings.evaluation != "topics"
         launched = LAUNCHED_VARIABLE in os.environ
         run = run_experiment(
             settings,
             None if settings.evaluation == "local" else route,
-            on_champion=self._show if watched else None,
+            observer=self._job,
             progress=self.progress,
             launched=launched,
             position=plant.position,
         )
-        if settings.evaluation == "service":
-            trials = task.trials("held_out")
+        if settings.evaluation == "service" and (settings.is_watched or not settings.view):
+            trials = self.task.trials("held_out")
             lap = Trials("held_out", 0, trials.count, min(trials.steps, _SHOWN_STEPS))
-            measures = self.conductor.scored(run.champion.network, lap, 0, "champion")
-            _log.info("Drove the champion over topics for %d steps", measures["steps"])
+            with contextlib.suppress(StoppedError):
+                measures = self.conductor.scored(run.champion.network, lap, 0, "champion")
+                _log.info("Drove the champion over topics for %d steps", measures["steps"])
         add_report(run)
-        print(run.summary_text(launched))
+        print(run.summary_text(launched), flush=True)
+        self._job.end(run)
+        if settings.view:
+            # The result is safe, so neither Ctrl-C nor a lost viewer is a failure now.
+            with contextlib.suppress(KeyboardInterrupt, NeurogenError):
+                self._await_first_tab()
+            deferred_signals()
 
-    def _show(self, network: Batch, generation: int) -> None:
-        trials = Trials("validation", 0, 1, min(self.settings.steps, _SHOWN_STEPS))
-        self.conductor.scored(network.network(0), trials, 0, f"champion of generation {generation}")
+    def _show(self, network: Network, generation: int) -> None:
+        if self.settings.is_watched and self.settings.evaluation != "topics":
+            trials = Trials("validation", 0, 1, min(self.settings.steps, _SHOWN_STEPS))
+            with contextlib.suppress(StoppedError):
+                self.conductor.scored(network, trials, 0, f"champion of generation {generation}")
+
+    def _await_first_tab(self) -> None:
+        """A search can be over before anyone has had time to open the page."""
+        began, told = time.monotonic(), False
+        while not (page := self.conductor.call(f"{VIEWER}/status", Empty(), Viewing)).seen:
+            if time.monotonic() - began > FIRST_TAB_TIME:
+                return
+            if not told and time.monotonic() - began > 1:
+                told = True
+                _log.info("Open %s within %.0f s to see it", page.address, FIRST_TAB_TIME)
+            time.sleep(IDLE)
 
 
 class Scorer(Leader):
@@ -117,11 +154,20 @@ class Runner(Leader):
             label="run",
         )
         network = self.champion.network if settings.controller else None
-        measures = self.conductor.episode(network, request)
+        while True:
+            try:
+                measures = self.conductor.episode(network, request)
+                break
+            except ResetError as reset:
+                _log.info("The plant was reset, so the run goes on from its new start")
+                start = reset.status.model_dump(include={"purpose", "number", "trial"})
+                left = request.steps and max(1, request.steps - reset.steps)
+                request = request.model_copy(update={**start, "steps": left})
         made = int(measures["steps"])
         values = np.array([[[*measures.values()]]], np.float32)
         trials = Trials("held_out", 0, 1, made)
         figures = self.task.figures(Outcomes(trials, tuple(measures), values))
         scalars = {name: float(value[0]) for name, value in figures.items()}
-        where = self.task.world_names(self.task.starts(trials)) | self.provenance()
+        starts = self.task.starts(Trials(request.purpose, request.number, request.trial + 1, made))
+        where = self.task.world_names(starts[-1:]) | self.provenance()
         print(json.dumps({"steps": made, **scalars, **where}))
