@@ -24,7 +24,8 @@ try:
     plan = LaunchPlan(prefix, command, dict.fromkeys(launch_arguments(prefix, command), "") | typed)
     nodes = [
         subprocess.Popen(
-            [f"{prefix}/lib/{node.package}/{node.executable}", *node.arguments, "--ros-args"],
+            [f"{prefix}/lib/{node.package}/{node.executable}", *node.arguments, "--ros-args"]
+            + plan.ros_arguments,
             env=os.environ | plan.environment(node),
         )
         for node in plan.graph.processes
@@ -69,7 +70,7 @@ def system_python(prefix, *arguments):
 
 
 def launch(prefix, command, **typed):
-    texts = {key: str(value) for key, value in typed.items()}
+    texts = {key: own if isinstance(own, list) else str(own) for key, own in typed.items()}
     return system_python(prefix, "-c", STARTER, prefix, command, json.dumps(texts))
 
 
@@ -81,13 +82,23 @@ def test_a_built_package_evolves_and_runs_with_no_venv_active(prefix, namespace)
     assert "Drove the champion over topics" in evolved.stderr
     assert "Run it with: ros2 launch neurogen_ros run.launch.py champion:=run/" in evolved.stdout
     assert kept("run") == kept(neurogen_ros.evolve(**keys).folder)
-    ran = launch(prefix, "run", champion="run", duration=0.04, speed=0, namespace=f"{namespace}_b")
-    assert json.loads(ran.stdout)["steps"] == 2
+    Path("shared.yaml").write_text("/**: {ros__parameters: {duration: 0.04, base_frame: base}}")
+    Path("own.yaml").write_text("/**/runner: {ros__parameters: {record: true, out: bags}}")
+    usual = {"use_sim_time": True, "log_level": "warn", "params_file": "own.yaml"}
+    keys = {"champion": "run", "speed": 0, "namespace": f"{namespace}_b"}
+    ran = launch(prefix, "run", **keys, **usual, global_params=["shared.yaml"])
+    assert (json.loads(ran.stdout)["steps"], ran.stderr) == (2, "")
+    assert Path("bags/bag/bag_0.mcap").exists()
 
 
 def test_a_bad_argument_is_one_line_and_starts_nothing(prefix):
     said = launch(prefix, "evolve", generatoins=3).stderr
     assert said == "generatoins: unknown key; the nearest is generations\n"
+    Path("typo.yaml").write_text("/**: {ros__parameters: {generatoins: 3}}")
+    assert launch(prefix, "evolve", params_file="typo.yaml").stderr == said
+    nodes = [f"{name}: {{ros__parameters: {{seed: {len(name)}}}}}" for name in ("evolver", "plant")]
+    Path("two.yaml").write_text("\n".join(nodes))
+    assert launch(prefix, "evolve", params_file="two.yaml").stderr.startswith("seed: the plant has")
     assert not Path("runs").exists()
 
 

@@ -1,7 +1,7 @@
 """The ``neurogen_planner`` executable, which does for a launch file what needs our libraries.
 
 ``neurogen_planner COMMAND --describe`` prints the meaning of each argument, and
-``neurogen_planner COMMAND key:=value ...`` the graph of nodes, as JSON.
+``neurogen_planner COMMAND key:=value ... [--ros-args ...]`` the graph of nodes, as JSON.
 """
 
 import json
@@ -9,6 +9,7 @@ import sys
 from typing import NoReturn
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.nodes.starting.graph import VIEWER
 from neurogen_ros.process import run_program
 
 _SUBJECTS = {"evolve": "experiment", "run": "champion"}
@@ -37,10 +38,16 @@ def _meanings(command: str) -> str:
 
 
 def _graph(command: str, arguments: tuple[str, ...]) -> str:
-    from neurogen_ros.nodes.starting.planning import plan_graph
+    from neurogen_ros.nodes.starting.planning import LEADERS, plan_graph
     from neurogen_ros.settings.layers import parse_pairs
 
-    typed = parse_pairs(arguments)
+    split = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
+    typed = parse_pairs(arguments[:split])
+    if arguments[split:]:
+        from neurogen_ros.nodes.starting.parameters import node_parameters
+
+        nodes = [LEADERS[command], "plant", "controller", "recorder", VIEWER]
+        typed = node_parameters(nodes, typed.get("namespace"), arguments[split:]) | typed
     if typed.get("plant", "sim") == "sim":
         typed = _DEFAULTS[command] | typed
     subject = typed.pop(_SUBJECTS[command], None)
