@@ -17,6 +17,7 @@ NODES = (
     "khepera_bridge",
     "controller",
     "recorder",
+    "viewer",
 )
 CONFIG = ("config", "config/champions", "config/robots", "config/studies", "config/tasks")
 SHARED = ("launch", "worlds", *CONFIG)
@@ -34,7 +35,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.12",  # that of ROS 2 Jazzy
     packages=find_packages(include=[NAME, f"{NAME}.*"]),
-    package_data={NAME: ["py.typed", "drawing/static/*", "report/templates/*"]},
+    package_data={NAME: ["py.typed", "drawing/static/*", "report/templates/*", "view/templates/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
@@ -48,6 +49,7 @@ setup(
         "rosbags>=0.11.9,<0.12",
         # numba cannot be imported beside an older one, such as Ubuntu 24.04's.
         "coverage>=7.6.1",
+        "aiohttp>=3.9",
         "jinja2>=3.1",
         "mcap>=1.2",
         "numpy>=1.26",
@@ -75,6 +77,7 @@ setup(
             "gymnasium",
             "hypothesis",
             "mypy>=1.15",
+            "playwright",
             "psutil>=6",
             "pytest",
             "pytest-xdist",

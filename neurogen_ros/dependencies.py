@@ -10,6 +10,7 @@ from neurogen_ros.errors import NeurogenError
 MODULES = (
     *("numba", "llvmlite", "numpy", "scipy", "shapely", "cmaes", "pydantic", "yaml", "tqdm"),
     *("platformdirs", "jinja2", "vl_convert", "PIL", "mcap", "rosbags", "serial", "zstandard"),
+    "aiohttp",
 )
 
 

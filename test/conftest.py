@@ -2,11 +2,12 @@ import itertools
 import json
 import logging
 import os
+import shutil
 import signal
 from pathlib import Path
 
 import pytest
-from helpers import Program, wait_until
+from helpers import PATIENCE, Program, wait_until
 from hypothesis import HealthCheck, settings
 
 # Seeded, and with no deadline, since the first example of a kernel's test compiles it.
@@ -62,6 +63,23 @@ def probe(namespace):
     node = Probe(namespace)
     yield node
     node.close()
+
+
+@pytest.fixture
+def tab():
+    """A tab of headless Chromium, whose console must stay free of errors."""
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        found = filter(None, map(shutil.which, ("chromium-headless-shell", "chromium")))
+        browser = playwright.chromium.launch(executable_path=next(found, None))
+        page, errors = browser.new_page(), []
+        page.set_default_timeout(1000 * PATIENCE)
+        page.on("console", lambda said: said.type == "error" and errors.append(said.text))
+        page.on("pageerror", errors.append)
+        yield page
+        browser.close()
+    assert errors == []
 
 
 @pytest.fixture

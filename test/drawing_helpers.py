@@ -19,7 +19,9 @@ def numbers(text):
 
 def in_units(picture, pixels):
     """Return the values at some [point, (x, y)]."""
-    labels = [own for own in elements(picture.body, "text") if re.fullmatch(r"[-\d.,]+", own.text)]
+    labels = [
+        own for own in elements(picture.body, "text") if re.fullmatch(r"[-\d.,]+", own.text or "")
+    ]
     columns = []
     for axis, anchor, drop, own in zip("xy", ("middle", "end"), (0, 4), pixels.T, strict=True):
         ticks = [label for label in labels if label.get("text-anchor") == anchor]

@@ -22,7 +22,7 @@ PACKAGE = ROOT / "neurogen_ros"
 LAYERS = [
     *("version", "errors", "dependencies", "process", "formats", "options", "user_code"),
     *("compiled", "network", "encodings", "plants", "tasks", "search", "settings", "drawing"),
-    *("runs", "report", "hardware", "api", "nodes", "cli"),
+    *("runs", "report", "view", "hardware", "api", "nodes", "cli"),
 ]
 MODULES = [path for path in PACKAGE.rglob("*.py") if path != PACKAGE / "__init__.py"]
 

@@ -65,6 +65,19 @@ def test_a_studys_curve_runs_by_evaluations_in_a_band_and_is_dotted_once_a_run_h
     assert [set(values) for values in (curve.y, *curve.band)] == [{2}, {1.5}, {4.5}]
 
 
+def test_the_page_plays_in_a_browser_and_fits_a_phone(tab):
+    folder = neurogen_ros.evolve(**TINY | {"report": True}).folder
+    tab.set_viewport_size({"width": 360, "height": 1500})
+    tab.goto((folder / "report.html").resolve().as_uri())
+    replay = tab.locator(".film").first
+    for seconds in "0.5", "1.5":
+        replay.get_by_role("slider").fill(str(int(10 * float(seconds))))
+        assert replay.locator("output").inner_text().startswith(f"{seconds} s")
+    replay.get_by_role("button", name="Play").click()
+    tab.wait_for_function("() => document.querySelector('input').valueAsNumber > 25")
+    assert tab.evaluate("document.documentElement.scrollWidth") == 360
+
+
 def test_names_stay_text():
     hostile = '<img src=x onerror=alert(1)> $\\frac{$ "\a'
     champion = json.loads(shipped("champion")["hebbian"].read_text())

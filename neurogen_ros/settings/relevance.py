@@ -35,6 +35,8 @@ from neurogen_ros.settings.schema import (
     NODES,
     SERIAL,
     STUDY,
+    VIEWABLE,
+    VIEWED,
     WATCHED,
     Settings,
 )
@@ -44,14 +46,14 @@ from neurogen_ros.tasks.base import Task
 Command = Literal["evolve", "launch", "study", "problem", "score", "run", "node", "champion_node"]
 
 _EVOLVING = {DECODING, TRAINING, SEARCHING, SCORING, FOLDER, CORES, CHANCE}
-_AS_NODE = {SCORING, FOLDER, CORES, NODES, WATCHED, FREE_RUNNING, LIVE, LONE_NODE}
+_AS_NODE = {SCORING, FOLDER, CORES, NODES, WATCHED, FREE_RUNNING, LIVE, LONE_NODE, VIEWABLE, VIEWED}
 _ALWAYS: dict[Command, set[Need]] = {
-    "evolve": _EVOLVING,
-    "launch": _EVOLVING | {NODES},
+    "evolve": _EVOLVING | {VIEWABLE},
+    "launch": _EVOLVING | {NODES, VIEWABLE},
     "study": _EVOLVING - {CORES} | {STUDY},
     "problem": {CHANCE, DECODING, TRAINING, SCORING, CORES},
     "score": {CHAMPION, SCORING, CORES},
-    "run": {CHAMPION, NODES, WATCHED, LIVE},
+    "run": {CHAMPION, NODES, WATCHED, LIVE, VIEWABLE},
     "node": _EVOLVING | _AS_NODE,
     "champion_node": _AS_NODE | {CHAMPION},
 }
@@ -81,7 +83,7 @@ def idle_keys(settings: Settings, command: Command | None = None) -> dict[str, s
 
 def may_apply(needs: tuple[Need, ...], command: Command) -> bool:
     """Return whether other keys could ever give a key with these needs an effect on a command."""
-    fixed = {CHAMPION, DECODING, TRAINING, SEARCHING, SCORING, LIVE, LONE_NODE, STUDY}
+    fixed = {CHAMPION, DECODING, TRAINING, SEARCHING, SCORING, LIVE, LONE_NODE, STUDY, VIEWABLE}
     if command in ("study", "problem"):
         fixed |= {NODES, HARDWARE, SERIAL, WATCHED}
     if command == "run":
@@ -120,6 +122,7 @@ def _of_command(command: Command, settings: Settings) -> Set[Need]:
         WATCHED: settings.needs_nodes and not (command == "score" and by_service_alone),
         FREE_RUNNING: settings.on_hardware or (command == "run" and not settings.runs_in_lockstep),
         FOLDER: settings.record,
+        VIEWED: settings.view,
         CORES: command == "study" and not settings.scheduler,
     }
     return _ALWAYS[command] | _held(holds)

@@ -52,6 +52,8 @@ WATCHED = Need("no episode runs over topics; add evaluation:=topics")
 FREE_RUNNING = Need("in lockstep the plant waits for every command")
 LIVE = Need("only run can use this")
 LONE_NODE = Need("only a node that is started on its own can use this")
+VIEWABLE = Need("only evolve and run have a live page")
+VIEWED = Need("there is no live page; add view:=true")
 STUDY = Need("only study can use this")
 FOLDER = Need("nothing is written here; with score or run, add record:=true")
 CORES = Need("no batch is run on this machine's cores")
@@ -297,7 +299,8 @@ class Settings(Experiment):
     scheduler: str | None = option(None, "A Dask scheduler's address, for studies.", STUDY)
     speed: float | None = option(
         None,
-        "1 is real time, 0 flat out (default: 1 to run or view, else 0).",
+        "Of episodes over topics, and of the live page's replay: 1 is real time, and 0 as fast as "
+        "possible (default: 1 for `run` and RViz, else 0).",
         SIMULATION,
         WATCHED,
         ge=0,
@@ -308,6 +311,10 @@ class Settings(Experiment):
     controller: bool = option(True, "Start the controller; if not, drive by `cmd_vel`.", LIVE)
     autostart: bool = option(
         True, "A plant or controller node started on its own begins at once.", LONE_NODE
+    )
+    view: bool = option(False, "Serve a live page to this host, and print its address.", VIEWABLE)
+    view_port: int | None = option(
+        None, "The page's TCP port (default: any free one).", VIEWABLE, VIEWED, ge=1, le=65535
     )
     rviz: bool = option(False, "Open RViz.")
     cmd_vel_timeout: float = option(
@@ -333,11 +340,11 @@ class Settings(Experiment):
     @property
     def needs_nodes(self) -> bool:
         """Whether evolving or scoring takes more than this process."""
-        return self.evaluation != "local" or self.is_watched
+        return self.evaluation != "local" or self.is_watched or self.view
 
     @property
     def is_watched(self) -> bool:
-        """Whether a recorder or a viewer wants episodes on topics."""
+        """Whether a recorder or RViz wants episodes on topics."""
         return self.record or self.rviz
 
     @property

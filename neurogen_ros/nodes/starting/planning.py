@@ -10,7 +10,7 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.shipped import share
 from neurogen_ros.hardware.checks import check_back_end
 from neurogen_ros.nodes.starting.discovery import discovery_environment
-from neurogen_ros.nodes.starting.graph import PACKAGE, Graph, Process, claim_namespace
+from neurogen_ros.nodes.starting.graph import PACKAGE, VIEWER, Graph, Process, claim_namespace
 from neurogen_ros.runs.champion import DEFAULT_CHAMPION, load_champion
 from neurogen_ros.runs.evaluator import Evaluator
 from neurogen_ros.runs.files import claim, new_folder
@@ -19,10 +19,11 @@ from neurogen_ros.runs.run import checked_evolution, folder_label
 from neurogen_ros.settings.loading import load_settings
 from neurogen_ros.settings.parts import make_task, plant_type
 from neurogen_ros.settings.schema import Settings
+from neurogen_ros.view.address import listening_socket
 
 GraphCommand = Literal["evolve", "run", "score"]
 
-_LEADERS = {"evolve": "evolver", "run": "runner", "score": "scorer"}
+LEADERS = {"evolve": "evolver", "run": "runner", "score": "scorer"}
 
 
 def plan_graph(command: GraphCommand, subject: str | None, typed: Mapping[str, str]) -> Graph:
@@ -52,10 +53,12 @@ def plan_graph(command: GraphCommand, subject: str | None, typed: Mapping[str, s
         executables.append("controller")
     if settings.record:
         executables.append("recorder")
+    if settings.view:
+        executables.append(VIEWER)
     others = [Process(PACKAGE, executable, arguments) for executable in executables]
     if settings.rviz:
         others.append(_rviz(settings))
-    return Graph(settings.namespace, Process(PACKAGE, _LEADERS[command], arguments), others)
+    return Graph(settings.namespace, Process(PACKAGE, LEADERS[command], arguments), others)
 
 
 def _check(command: GraphCommand, settings: Settings) -> None:
@@ -63,6 +66,8 @@ def _check(command: GraphCommand, settings: Settings) -> None:
         raise NeurogenError('this needs ROS 2: source it, or pip install ".[ros]"')
     if settings.rviz and not shutil.which("rviz2"):
         raise NeurogenError("rviz: rviz2 is not installed")
+    if settings.view:
+        listening_socket(settings.view_port).close()
     if command != "run":
         if not settings.controller:
             raise NeurogenError(f"controller: only run can do without one, not {command}")
