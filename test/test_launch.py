@@ -58,7 +58,7 @@ def generate_launch_description():
 </launch>""",
     "yaml": """launch:
 - arg: {name: world, default: house.sdf}
-- set_use_sim_time: {value: "true"}
+- set_use_sim_time: {value: true}
 - group:
   - push_ros_namespace: {namespace: NAMESPACE/a}
   - include:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _ACTIONS = {  # in the order of a gene's function, with their dashes
     "divides into that type": "1 4",
     "sprouts an axon that seeks it": "8 4 1 4",
 }
+_HALO: dict[str, Any] = {"stroke": "white", "stroke_width": 3, "paint_order": "stroke"}
 _ALONG = np.linspace(0, 1, 21)
 
 
@@ -91,7 +93,7 @@ class NetworkPanel:
             parts.append(svg.tag("circle", cx=spot.real, cy=spot.imag, r=self._radius, **ring))
             side, anchor = (-1, "end") if neuron.role == "input" else (1, "start")
             x, size = spot.real + side * (self._radius + 4), min(12.0, 2.2 * self._radius)
-            labels.append(svg.text(x, spot.imag, neuron.name, anchor, font_size=size))
+            labels.append(svg.text(x, spot.imag, neuron.name, anchor, font_size=size, **_HALO))
         kinds = [("excites", svg.line_sample(BLUE)), ("inhibits", svg.line_sample(ORANGE))]
         kinds += [("learns", svg.line_sample(INK, _LEARNING))] if network.is_plastic else []
         key, height = svg.legend(kinds + entries, TOP + self._height + 14)
@@ -154,8 +156,7 @@ def _arrow(curve: list[complex], colour: str, width: float, dashes: str | None) 
 
 
 def _weight_label(at: complex, weight: float) -> str:
-    halo = {"stroke": "white", "stroke_width": 3, "paint_order": "stroke"}
-    return svg.text(at.real, at.imag, f"{weight:.3g}", "middle", font_size=10, **halo)
+    return svg.text(at.real, at.imag, f"{weight:.3g}", "middle", font_size=10, **_HALO)
 
 
 def _pairs(points: list[complex]) -> list[tuple[float, float]]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
 from neurogen_ros.drawing import charts, svg
@@ -31,6 +32,7 @@ class Map:
         self._plan = plan
         points = np.concatenate([plan.walls.reshape(-1, 2), holding])
         low, high = points.min(axis=0), points.max(axis=0)
+        self._bounds = *low, *high
         middle, size = (low + high) / 2, 1.06 * np.maximum(high - low, 0.1)
         left = charts.room_for_labels(Axis(low[1], low[1] + size.max(), _TALLEST, 0))
         self.scale = float(min((RIGHT - left) / size[0], _TALLEST / size[1]))
@@ -74,7 +76,9 @@ class Map:
     def _floor(self) -> str:
         plan, parts = self._plan, []
         for shade in dict.fromkeys(shade for _, shade in plan.patches):
-            outlines = [outline for outline, own in plan.patches if own == shade]
+            shapes = [shapely.Polygon(outline) for outline, own in plan.patches if own == shade]
+            pieces = shapely.get_parts(shapely.clip_by_rect(shapes, *self._bounds))
+            outlines = list(map(shapely.get_coordinates, pieces))
             level = round(255 * (0.35 + 0.63 * shade))  # light enough for a path to show on black
             parts.append(self._filled(outlines, f"rgb({level},{level},{level})"))
         if sum(map(len, plan.solids)) <= _MOST_WALLS:

@@ -266,6 +266,7 @@ def _resume_command(path: Path, settings: Settings, launched: bool) -> str:
     keys = {"evaluation", "plant", "port", "baud", "between_episodes", "record", "namespace"}
     keys = {*keys, "discovery", "view", "view_port"} - settings.unused.keys()
     chosen = settings.model_dump(include=keys, exclude_defaults=True)
-    pairs = [f"{key}:={value}" for key, value in {"out": path, "resume": "true", **chosen}.items()]
+    typed = {"out": path, "resume": True, **chosen}
+    pairs = [f"{key}:={'true' if value is True else value}" for key, value in typed.items()]
     program = [*_LAUNCH, "evolve.launch.py"] if launched else ["neurogen", "evolve"]
     return shlex.join([*program, *pairs, *code])

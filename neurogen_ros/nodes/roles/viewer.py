@@ -13,13 +13,14 @@ from typing import Any
 from neurogen_ros.drawing import messages
 from neurogen_ros.drawing.episode import FloorPlan, Stage
 from neurogen_ros.drawing.film import FRAME_RATE, Camera, Film, stills_of
-from neurogen_ros.formats.episodes import read_mark
+from neurogen_ros.formats.episodes import Mark, read_mark
 from neurogen_ros.network.network import Network
 from neurogen_ros.nodes.messages import topics
 from neurogen_ros.nodes.messages.replies import Viewing
 from neurogen_ros.nodes.messages.requests import Empty
 from neurogen_ros.nodes.roles.base import NeurogenNode
 from neurogen_ros.nodes.starting.graph import VIEWER
+from neurogen_ros.plants.base import Plant
 from neurogen_ros.process import deferred_signals
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.settings.parts import experiment_keys, make_task
@@ -32,6 +33,7 @@ _log = logging.getLogger(__name__)
 
 _NEWS_PERIOD = 0.5  # s between changes to the curve and the words
 _NICENESS = 5
+_STARTING = "Starting. The first start compiles for up to half a minute."
 _PLANTS = {"sim": "In simulation", "hardware": "On the robot", "ros": "Through the robot's driver"}
 _VALUES = (  # the one that marks a step comes after the others
     (topics.ACTIVATIONS, messages.named_values),
@@ -108,7 +110,7 @@ class Viewer(NeurogenNode):
             self._server.post("frame", frame)
 
     def _post_news(self) -> None:
-        self._server.post("status", list(self._lines.values()) or ["Starting"])
+        self._server.post("status", list(self._lines.values()) or [_STARTING])
         if chart := self._curve.chart():
             self._server.post("curve", chart.svg())
 
@@ -149,7 +151,7 @@ class Viewer(NeurogenNode):
         def on_mark(message: Any) -> None:
             if (mark := read_mark(message.data)) and mark.event == "start":
                 self._since = mark.since
-                show.restage(title=_episode_title(mark.label, mark.position))
+                show.restage(title=_episode_title(mark, plant))
                 self._lines.setdefault(topics.EPISODE.name, _PLANTS[self.settings.plant])
 
         def restage(field: str, read: Callable[[Any], Any], message: Any) -> None:
@@ -170,6 +172,8 @@ class Viewer(NeurogenNode):
         return show
 
 
-def _episode_title(label: str, position: str) -> str:
-    title = "The plant" if label == "run" else label.replace("_", "-").capitalize()
-    return title if position == "true" else f"{title}, placed by its {position}"
+def _episode_title(mark: Mark, plant: Plant) -> str:
+    title = mark.label.replace("_", "-").capitalize()
+    if mark.label == "run":
+        title = "The robot" if plant.robot else f"The {plant.ports.plant}"
+    return title if mark.position == "true" else f"{title}, placed by its {mark.position}"
