@@ -20,7 +20,7 @@ from neurogen_ros.runs.run import Run
 
 _log = logging.getLogger(__name__)
 
-_REPORT_PERIOD = 0.05  # s; a generation can take less time than a message
+_REPORT_PERIOD = 0.1  # s; a generation can take less time than a message
 
 
 class Job(Observer):

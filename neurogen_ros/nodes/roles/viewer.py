@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import itertools
 import logging
 import os
 import time
@@ -31,7 +32,7 @@ from neurogen_ros.view.shows import ChampionShow, PlantShow, Show
 
 _log = logging.getLogger(__name__)
 
-_NEWS_PERIOD = 0.5  # s between changes to the curve and the words
+_FRAMES_BETWEEN_NEWS = 10  # which is the curve and the words
 _NICENESS = 5
 _STARTING = "Starting. The first start compiles for up to half a minute."
 _PLANTS = {"sim": "In simulation", "hardware": "On the robot", "ros": "Through the robot's driver"}
@@ -55,7 +56,7 @@ class Viewer(NeurogenNode):
         _log.info("Live page: %s", self._server.address)
         self._curve = LiveCurve(Path(settings.out) if settings.out else None)
         self._lines: dict[str, str] = {}  # under the title, by topic
-        self._phase, self._since, self._news_at = "", 0, 0.0
+        self._phase, self._since = "", 0
         self._camera: Camera | None = None
         self._has_ended = False
         self._replay = None if champion or settings.on_hardware else ChampionShow(settings)
@@ -76,33 +77,32 @@ class Viewer(NeurogenNode):
         asyncio.run(self._serve())
 
     async def _serve(self) -> None:
-        stopping, due = deferred_signals(), time.monotonic()
+        stopping, due, ticks = deferred_signals(), time.monotonic(), itertools.count()
         doing = "Running" if self.champion else "Evolving"
         where = "" if self.get_namespace() == "/" else f" in {self.get_namespace()}"
         self._server.post("title", f"{doing} {self.settings.task}{where}")
         async with self._server.serving():
             while not stopping.raised:
                 self.take_all()
-                self.spin(0)
+                if is_news_due := next(ticks) % _FRAMES_BETWEEN_NEWS == 0:
+                    self.spin(0)  # for the services; it takes longer than drawing a frame
                 if self._server.is_watched and not self._has_ended:
-                    self._draw()
+                    self._draw(with_news=is_news_due)
                 due = max(due + 1 / FRAME_RATE, time.monotonic())
                 await asyncio.sleep(due - time.monotonic())
             if not self._has_ended:
                 self._end("The run has ended.")
             await asyncio.sleep(0)
 
-    def _draw(self) -> None:
+    def _draw(self, *, with_news: bool) -> None:
         if self._phase in ("finished", "stopped") and topics.CHAMPION.name in self._lines:
             self._curve.read_folder()
             film = self._replay.film() if self._replay else None
             self._end(f"The run has ended. Its results are in {self.settings.out}.", film)
             return
-        now = time.monotonic()
-        if now - self._news_at > _NEWS_PERIOD:
-            self._news_at = now
+        if with_news:
             self._post_news()
-        if shot := self._show.frame(now):
+        if shot := self._show.frame(time.monotonic()):
             camera, frame = shot
             if camera is not self._camera:
                 self._camera = camera
