@@ -20,7 +20,7 @@ unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 # The tests start hundreds of programs, each of which would parse all of our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo setup test test-others test-bounds lint bench champions
+.PHONY: demo setup test test-kernels test-others test-bounds browser lint bench champions
 
 demo: $(VENV)/.ready
 	$(BIN)/neurogen evolve evaluation:=service $(ARGS)
@@ -28,9 +28,12 @@ demo: $(VENV)/.ready
 setup: $(VENV)/.ready
 
 # The kernels' tests come first, so that the nodes of the others find them compiled.
-test: lint
-	$(BIN)/python -m pytest -n 2 --dist worksteal -m kernels
+test: $(VENV)/.ready
+	$(MAKE) --no-print-directory --jobs=3 --output-sync lint test-kernels browser
 	$(MAKE) --no-print-directory --jobs=2 --output-sync test-others test-bounds
+
+test-kernels: $(VENV)/.ready
+	$(BIN)/python -m pytest -n 2 --dist worksteal -m kernels
 
 # Their times differ a hundredfold, so a worker that is done takes tests from the others.
 test-others: $(VENV)/.ready
@@ -39,6 +42,13 @@ test-others: $(VENV)/.ready
 # This runs while the others wait for their robots.
 test-bounds: $(VENV)/.ready
 	NUMBA_BOUNDSCHECK=1 nice -n 19 $(BIN)/python -m pytest -m kernels
+
+# The pages are tested in Chromium: the one that is installed, or Debian's, or else Playwright's.
+browser: $(VENV)/.ready
+	command -v chromium-headless-shell || command -v chromium || \
+	{ [ "$$(id -u)" = 0 ] && apt-get update -qq && \
+	  apt-get install -qq --no-install-recommends chromium-headless-shell >/dev/null; } || \
+	$(BIN)/python -m playwright install --no-shell chromium
 
 lint: $(VENV)/.ready
 	$(BIN)/python -m ruff check .

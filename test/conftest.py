@@ -72,7 +72,10 @@ def tab():
 
     with sync_playwright() as playwright:
         found = filter(None, map(shutil.which, ("chromium-headless-shell", "chromium")))
-        browser = playwright.chromium.launch(executable_path=next(found, None))
+        path = next(found, playwright.chromium.executable_path)
+        if not Path(path).exists():
+            pytest.skip("needs Chromium, which `make browser` installs")
+        browser = playwright.chromium.launch(executable_path=path)
         page, errors = browser.new_page(), []
         page.set_default_timeout(1000 * PATIENCE)
         page.on("console", lambda said: said.type == "error" and errors.append(said.text))
