@@ -22,9 +22,13 @@ from benchmarks import (
     survival,
     transfer,
     versus,
+    viewing,
 )
 
-MODULES = versus, speed, own_work, ros, stopping, quality, regrowing, transfer, papers, survival
+MODULES = (
+    *(versus, speed, own_work, ros, viewing, stopping),
+    *(quality, regrowing, transfer, papers, survival),
+)
 BENCHMARKS = {function.__name__: function for module in MODULES for function in module.BENCHMARKS}
 names = sys.argv[1:] or [function.__name__ for function in versus.BENCHMARKS]
 if unknown := set(names) - {"all", *BENCHMARKS}:
