@@ -51,7 +51,7 @@ def test_a_pages_figures_agree_or_say_why_not():
     assert f"<p>{run.summary['links']} links and {run.summary['hidden']} hidden neurons," in page
     assert f"file has {len(network.links)} links" in page
     assert "in validation (laps, in 10,000 steps)" in page
-    assert "Fitness in training is in laps, in 400 steps." in page
+    assert "The unit of fitness in training: laps, in 400 steps." in page
     assert "robots, which vary only in the first" in page
 
 

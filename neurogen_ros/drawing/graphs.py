@@ -14,7 +14,7 @@ from neurogen_ros.encodings.neurogenesis import chromosome
 from neurogen_ros.network.network import Network
 
 ROLE_COLOURS = {"input": GREEN, "output": PURPLE, "hidden": "#59636e"}
-MOST_LABELS = 24  # weights written on their links
+_MOST_LABELS = 24  # weights written on their links
 MOST_ARROWS = 400
 _LEARNING = "5 4"
 _ACTIONS = {  # in the order of a gene's function, with their dashes
@@ -51,7 +51,7 @@ class NetworkPanel:
 
     def figure(self) -> Picture:
         """Return the network on its own, with its weights if they are few."""
-        return self._picture("network", [], labelled=len(self._network.links) <= MOST_LABELS)
+        return self._picture("network", [], labelled=len(self._network.links) <= _MOST_LABELS)
 
     def draw(self, moment: Moment) -> str:
         """Return the moving layer: in each neuron, a disc whose area shows its activation."""
@@ -81,13 +81,17 @@ class NetworkPanel:
         network, spots, parts, labels = self._network, self._spots, [], []
         links = sorted(network.links, key=lambda link: -abs(link.weight))[:MOST_ARROWS]
         largest = max([1e-9, *(abs(link.weight) for link in links)])
-        for number, link in enumerate(links):
+        for link in links:
             curve = _curve(spots[link.source], spots[link.target], 0.05)
             width = 0.5 + 2.5 * math.sqrt(abs(link.weight) / largest)
             dashes = None if link.rule == "fixed" else _LEARNING
             parts.append(_arrow(curve, BLUE if link.weight >= 0 else ORANGE, width, dashes))
             if labelled:
-                labels.append(_weight_label(curve[4 + number % 4 * 3], link.weight))
+                labels.append(
+                    _weight_label(
+                        curve[3 + (link.target % 3 * 4 + link.source % 2 * 2)], link.weight
+                    )
+                )
         for neuron, spot in zip(network.neurons, spots, strict=True):
             ring = {"fill": "white", "stroke": ROLE_COLOURS[neuron.role], "stroke_width": 1.8}
             parts.append(svg.tag("circle", cx=spot.real, cy=spot.imag, r=self._radius, **ring))
@@ -156,7 +160,11 @@ def _arrow(curve: list[complex], colour: str, width: float, dashes: str | None) 
 
 
 def _weight_label(at: complex, weight: float) -> str:
-    return svg.text(at.real, at.imag, f"{weight:.3g}", "middle", font_size=10, **_HALO)
+    """Put it in a box, or its link would pass for a minus sign."""
+    label = f"{weight:.3g}".replace("-", "\N{MINUS SIGN}")
+    width, paper = svg.text_width(label) + 2, {"fill": "white", "stroke": svg.PALE, "rx": 3}
+    box = svg.tag("rect", x=at.real - width / 2, y=at.imag - 6, width=width, height=13, **paper)
+    return box + svg.text(at.real, at.imag, label, "middle", font_size=10)
 
 
 def _pairs(points: list[complex]) -> list[tuple[float, float]]:

@@ -22,7 +22,7 @@ def bag_page(source: Path) -> Page:
     sections = [_section(own, 1 / len(recordings)) for own in recordings]
     if damage:
         sections.insert(0, Section("The bag is not whole", damage))
-    return Page(f"Bag: {source.resolve().name}", sections)
+    return Page(f"Bag: {Path(*source.resolve().parts[-2:])}", sections)
 
 
 def bag_film(recording: Recording, frames: float) -> Film:

@@ -25,7 +25,7 @@ class Section:
     tables: Sequence[Table] = ()
     pictures: Sequence[Picture] = ()
     film: Film | None = None
-    facts: Sequence[Mapping[str, str]] = ()
+    facts: Mapping[str, Mapping[str, str]] = field(default_factory=dict)  # by their heading
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import dataclasses
 from pathlib import Path
 
 from neurogen_ros.drawing.figures import episode_pictures, fitness_chart, length_chart
-from neurogen_ros.drawing.graphs import MOST_ARROWS, MOST_LABELS, NetworkPanel, genomic_picture
+from neurogen_ros.drawing.graphs import MOST_ARROWS, NetworkPanel, genomic_picture
 from neurogen_ros.drawing.growth import growth_film
 from neurogen_ros.encodings.neurogenesis.grown import Grown
 from neurogen_ros.errors import NeurogenError
@@ -83,7 +83,7 @@ def behaviour_section(champion: Champion, title: str = "The champion at work") -
     if plans:
         text += " A dot marks the start, and a cross each contact."
     if episodes[0].cells:
-        text += " Green cells were covered, and pink ones missed."
+        text += " Green cells were covered, and pink ones missed; a title gives the share."
     if any(len(plan.lamps) for plan in plans):
         text += " A star is a lamp, which is hollow if it never shone."
     if any(plan.patches for plan in plans):
@@ -137,7 +137,7 @@ def _training_words(experiment: Experiment) -> str:
     costs = ["links"] if experiment.link_cost else []
     costs += [] if experiment.own_fitness else make_task(experiment).training_costs()
     also = f" Training alone also counts {' and '.join(costs)}." if costs else ""
-    unit = f"Fitness in training is in {_unit(experiment, 'training')}."
+    unit = f"The unit of fitness in training: {_unit(experiment, 'training')}."
     return f"{unit}{also} The result is from other trials, so it can differ."
 
 
@@ -150,25 +150,29 @@ def _result(folder: Path, experiment: Experiment) -> Section:
         {k: v for k, v in summary.items() if "." not in k},
         {k.removeprefix("held_out."): v for k, v in summary.items() if k.startswith("held_out.")},
     ]
-    text = f"The search, with its fitness in validation ({_unit(experiment, 'validation')}); "
-    text += f"then the held-out trials ({_unit(experiment, 'held_out')})."
-    text += f" The two differ in their {_differences(experiment)}."
-    return Section("Result", text, facts=list(map(facts, groups)))
+    titles = (
+        f"The search, and its champion's fitness in validation ({_unit(experiment, 'validation')})",
+        f"The champion in the held-out trials ({_unit(experiment, 'held_out')})",
+    )
+    differences = _differences(experiment)
+    text = differences and f"Validation and the held-out trials differ in their {differences}."
+    return Section("Result", text, facts=dict(zip(titles, map(facts, groups), strict=True)))
 
 
 def _differences(experiment: Experiment) -> str:
     """Name what sets the validation trials apart from the held-out ones, beside their length."""
     task = make_task(experiment)
     first, second = task.plan("validation"), task.plan("held_out")
-    names = ["starts and noise" if task.plant.NOISY else "starts"]
+    names = [] if first.fixed and second.fixed else ["starts"]
+    names += ["noise"] if task.plant.NOISY else []
     names += ["worlds"] if first.worlds != second.worlds else []
     if experiment.robots and first.varied != second.varied:
         names.append(f"robots, which vary only in {'the first' if first.varied else 'the second'}")
-    return ", and in their ".join(names)
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def network_section(whole: Network, title: str = "The network") -> Section:
-    """Show the part of a network that is run, with its weights on the arrows or in a table."""
+    """Show the part of a network that is run, and a table of its weights."""
     network = working_part(whole)
     names = [neuron.name for neuron in network.neurons]
     rows = [(names[k.source], names[k.target], k.weight, k.rule) for k in network.links]
@@ -184,11 +188,8 @@ def network_section(whole: Network, title: str = "The network") -> Section:
     text += "The wider a link, the stronger it is."
     if len(rows) > MOST_ARROWS:
         text += f" Only the strongest {MOST_ARROWS} are drawn."
-    tables = (
-        [table(("from", "to", "weight", "rule"), rows)]
-        if MOST_LABELS < len(rows) <= _MOST_LINKS
-        else []
-    )
+    header = "from", "to", "weight", "rule"
+    tables = [table(header, rows)] if 0 < len(rows) <= _MOST_LINKS else []
     return Section(title, text, tables, [NetworkPanel(network).figure()])
 
 
