@@ -11,10 +11,13 @@ from helpers import TINY, box, neurogen
 from PIL import Image
 
 import neurogen_ros
+from neurogen_ros.drawing import svg
+from neurogen_ros.drawing.film import Film, Frame, Scene
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.report import write_report
 from neurogen_ros.report.exporting import export
+from neurogen_ros.report.gif import write_gif
 from neurogen_ros.report.study_page import median_curves
 
 
@@ -132,6 +135,13 @@ def test_a_replay_is_saved_as_a_gif_in_which_the_robot_moves():
         gif.seek(10)
         assert (gif.n_frames, gif.width) == (11, 880)
         assert (first != np.asarray(gif.convert("RGB")))[:400, :440].any(axis=2).sum() > 300
+
+
+def test_a_gif_keeps_the_colour_of_what_is_translucent():
+    veil = svg.tag("rect", width=9, height=9, fill=svg.BLUE, opacity=0.5)
+    write_gif(Film([Scene([svg.Picture("", "", "", 9)], [Frame([veil], "")])]), Path("a.gif"))
+    with Image.open("a.gif") as gif:
+        assert gif.convert("RGB").getpixel((4, 4)) == pytest.approx((143, 183, 216), abs=10)
 
 
 @pytest.mark.parametrize(

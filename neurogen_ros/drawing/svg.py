@@ -12,6 +12,7 @@ LINE_HEIGHT = 17
 INK, GREY, PALE = "#1c2430", "#7b8591", "#d5dae0"
 BLUE, ORANGE, RED, YELLOW = "#1f6fb2", "#d9622b", "#d1233a", "#f2b705"
 GREEN, PURPLE = "#2f8f4b", "#8a4fbf"
+COLOURS = INK, GREY, BLUE, ORANGE, RED, YELLOW, GREEN, PURPLE
 _PALETTE = (BLUE, ORANGE, GREEN, PURPLE, "#b8860b", "#0f9aa8", "#c2438f", "#59636e")
 _LETTER_WIDTH = 6.6  # on average, and a little more
 _LONGEST_LABEL = 60  # characters

@@ -7,10 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import vl_convert
-from PIL import Image
 
-from neurogen_ros.drawing import svg
 from neurogen_ros.drawing.episode import Series
 from neurogen_ros.drawing.film import Film
 from neurogen_ros.errors import NeurogenError
@@ -19,6 +16,7 @@ from neurogen_ros.formats.shipped import shipped, user_path
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.plants.base import LAMP
 from neurogen_ros.report.bag_page import bag_film
+from neurogen_ros.report.gif import write_gif
 from neurogen_ros.report.recordings import bag_in, read_recordings
 from neurogen_ros.runs.champion import Champion, load_champion
 from neurogen_ros.runs.evaluator import Evaluator
@@ -28,7 +26,6 @@ from neurogen_ros.settings.loading import in_this_process
 from neurogen_ros.tasks import simulator
 
 GIF_FRAMES = 250
-_CAPTION_HEIGHT = 24
 
 type _Rows = tuple[Sequence[Any], Series]  # cells that all of some rows begin with, and the rest
 
@@ -57,38 +54,6 @@ def export(source: str, typed: Mapping[str, str]) -> Path:
     else:
         _export_bag(bag_in(path), out, is_gif=is_gif)
     return out
-
-
-def write_gif(film: Film, path: Path) -> None:
-    """Write a film that loops, with a rest at its end."""
-    with replacing(path) as file:
-        first, *rest = _images(film)
-        durations = [round(1000 / film.rate)] * len(rest) + [1500]  # ms
-        first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-
-
-def _images(film: Film) -> Iterator[Image.Image]:
-    """Paint each scene's still pictures once, since they have nearly all of the lines."""
-    columns = max(len(scene.pictures) for scene in film.scenes)
-    height = max(own.height for scene in film.scenes for own in scene.pictures) + _CAPTION_HEIGHT
-    width = columns * svg.WIDTH
-
-    def painted(layers: Iterable[str], more: str = "") -> Image.Image:
-        body = "".join(svg.moved(own, n * svg.WIDTH, 0) for n, own in enumerate(layers)) + more
-        picture = svg.Picture("", "", body, height, width)
-        return Image.open(io.BytesIO(vl_convert.svg_to_png(picture.svg()))).convert("RGBA")
-
-    for scene in film.scenes:
-        still = painted(own.body for own in scene.pictures)
-        still = Image.alpha_composite(Image.new("RGBA", still.size, "white"), still)
-        palette = None
-        for layers, caption in [scene.frames[-1], *scene.frames]:
-            words = svg.text(width / 2, height - _CAPTION_HEIGHT / 2, caption, "middle")
-            image = Image.alpha_composite(still, painted(layers, words)).convert("RGB")
-            if palette is None:  # with one for all, only what moves is stored again
-                palette = image.quantize(255, Image.Quantize.FASTOCTREE)
-            else:
-                yield image.quantize(palette=palette, dither=Image.Dither.NONE)
 
 
 def _champion_csv(champion: Champion, path: Path) -> None:
