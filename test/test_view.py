@@ -55,7 +55,7 @@ def test_an_evolution_is_shown_and_ends_with_the_same_champion(namespace, spawn,
     first = wait_until(last_generation)
     assert wait_until(lambda: last_generation() > first)
     assert sees_motion(tab)
-    assert "Champion: fitness" in tab.locator("#status").inner_text()
+    assert "Champion: from generation" in tab.locator("#status").inner_text()
 
     assert probe.request("evolver/stop", Trigger).success
     tab.get_by_text("The run has ended").wait_for()

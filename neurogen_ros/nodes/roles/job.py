@@ -17,9 +17,13 @@ from neurogen_ros.runs.evolution import Contender, Row
 from neurogen_ros.runs.observer import Observer
 from neurogen_ros.runs.problem import Problem
 from neurogen_ros.runs.run import Run
+from neurogen_ros.settings.parts import fitness_unit
+from neurogen_ros.tasks.base import Task
+from neurogen_ros.tasks.trials import Purpose
 
 _log = logging.getLogger(__name__)
 
+_PURPOSES: tuple[Purpose, ...] = ("training", "validation")
 _REPORT_PERIOD = 0.1  # s; a generation can take less time than a message
 
 
@@ -28,12 +32,19 @@ class Job(Observer):
 
     Args:
         node: The evolver.
+        task: Its task.
         on_champion: Called with each new champion's network and generation.
     """
 
-    def __init__(self, node: NeurogenNode, on_champion: Callable[[Network, int], None]) -> None:
+    def __init__(
+        self, node: NeurogenNode, task: Task[Any], on_champion: Callable[[Network, int], None]
+    ) -> None:
         self._node, self._on_champion = node, on_champion
         self._progress, self._champion = map(node.publisher, (topics.PROGRESS, topics.CHAMPION))
+        self._training, self._validation = (
+            f"in {purpose} ({fitness_unit(node.settings, task, task.trials(purpose))})"
+            for purpose in _PURPOSES
+        )
         self._phase, self._row = "starting", dict[str, Any]()
         self._is_paused = self._is_stopping = self._is_over = False
         self._paused_for, self._reported_at = 0.0, -math.inf
@@ -75,9 +86,8 @@ class Job(Observer):
         """Publish it."""
         network = problem.decode([champion.genome]).network(0)
         figures = {name: getattr(champion, name) for name in ("generation", "fitness", "solved")}
-        words = (
-            f"fitness {champion.fitness:.6g} in validation, from generation {champion.generation}"
-        )
+        words = f"from generation {champion.generation}, "
+        words += f"fitness {champion.fitness:.4g} {self._validation}"
         self._announce(network, words, figures)
         self._on_champion(network, champion.generation)
 
@@ -103,7 +113,7 @@ class Job(Observer):
         settings, row, self._reported_at = self._node.settings, self._row, time.monotonic()
         if row:
             words += f": generation {row['generation']} of {settings.generations}"
-            words += f", best fitness {row['best']:.6g}"
+            words += f", best fitness {row['best']:.4g} {self._training}"
         values = {"phase": phase, **row, "generations": settings.generations}
         self._publish(self._progress, words, values | {"folder": settings.out or ""})
 

@@ -66,7 +66,7 @@ class Evolver(Leader):
 
     def observer(self) -> Observer:
         """Return the job, as other nodes see it."""
-        self._job = Job(self, self._show)
+        self._job = Job(self, self.task, self._show)
         return self._job
 
     def run(self) -> None:
@@ -94,7 +94,7 @@ class Evolver(Leader):
         add_report(run)
         print(run.summary_text(launched), flush=True)
         self._job.end(run)
-        if settings.view:
+        if settings.view and not run.summary.get("stopped"):
             # The result is safe, so neither Ctrl-C nor a lost viewer is a failure now.
             with contextlib.suppress(KeyboardInterrupt, NeurogenError):
                 self._await_first_tab()

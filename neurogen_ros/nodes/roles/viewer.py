@@ -125,10 +125,8 @@ class Viewer(NeurogenNode):
 
     def _on_progress(self, message: Any) -> None:
         values = {pair.key: pair.value for pair in message.values}
-        self._phase, self._lines[topics.PROGRESS.name] = (
-            values["phase"],
-            message.message.capitalize(),
-        )
+        self._phase = values["phase"]
+        self._lines[topics.PROGRESS.name] = message.message[:1].upper() + message.message[1:]
         self._curve.add(values)
 
     def _on_champion(self, message: Any) -> None:
