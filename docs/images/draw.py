@@ -1,34 +1,60 @@
 """Draw the pictures of the README and the docs again: python docs/images/draw.py."""
 
+import io
+import re
+import shutil
+import subprocess
+import tempfile
 from pathlib import Path
 
 import numpy as np
+import vl_convert
+from PIL import Image
+from playwright.sync_api import sync_playwright
 
 import neurogen_ros
+from neurogen_ros.drawing import svg
+from neurogen_ros.drawing.episode import Episode, FloorPlan, Stage
+from neurogen_ros.drawing.growth import growth_film
+from neurogen_ros.drawing.world import path_picture
 from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.formats.world_files import read_world
 from neurogen_ros.plants.arena import Arena
-from neurogen_ros.report import trajectories
-from neurogen_ros.report.growth_film import growth_frames
-from neurogen_ros.settings.parts import make_encoding, make_task
+from neurogen_ros.report.gif import palette_for, write_gif
+from neurogen_ros.settings.parts import encoding_of
 
 HERE = Path(__file__).parent
 
-champion = neurogen_ros.load("maze", steps=1500)
-task = make_task(champion.settings)
-encoding = make_encoding(champion.settings, task)
-first, *rest = (image for image, _ in growth_frames(encoding, encoding.parse(champion.genome)))
-durations = [250] * len(rest) + [2500]
-first.save(HERE / "growth.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+champion = neurogen_ros.load("maze")
+encoding = encoding_of(champion.settings)
+write_gif(growth_film(encoding, encoding.parse(champion.genome)), HERE / "growth.gif")
 
-lap, _ = trajectories.champion_picture(champion, {"held_out": 1})
-lap.savefig(HERE / "maze.png", dpi=150, bbox_inches="tight")
-
-paths = []
+pictures = []
 for name, file in shipped("world").items():
     arena = Arena(read_world(file), 0.028)
     x, y, _ = np.reshape(arena.fixed_start(), (3, 1))
-    paths.append(trajectories.Path(name, {"x": x, "y": y}, arena.outlines, arena))
-worlds = trajectories.paths_picture(paths, columns=4, height=2.2)
-worlds.set_figwidth(10.5)  # room for the longest labels
-worlds.savefig(HERE / "worlds.png", dpi=100)
+    start = Episode(Stage(name, FloorPlan.of(arena)), np.zeros(1), {"x": x, "y": y})
+    pictures.append(path_picture(name, start))
+worlds = svg.sheet("worlds", sorted(pictures, key=lambda picture: picture.height), 4)
+painted = Image.open(io.BytesIO(vl_convert.svg_to_png(worlds.svg(), scale=0.75)))
+painted.convert("RGB").quantize(128).save(HERE / "worlds.png")
+
+# The live page, as the default run leaves it.
+command = ["neurogen", "evolve", "view:=true", "out:=runs/first"]
+with (
+    tempfile.TemporaryDirectory() as scratch,
+    subprocess.Popen(command, cwd=scratch, stderr=subprocess.PIPE, text=True) as run,
+    sync_playwright() as playwright,
+):
+    address = next(filter(None, (re.search(r"Live page: (\S+)", line) for line in run.stderr)))[1]
+    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    tab, shots = browser.new_page(viewport={"width": 1100, "height": 560}), []
+    tab.goto(address)
+    for frame in range(0, 500, 3):
+        tab.get_by_role("slider").fill(str(frame))
+        tab.get_by_role("slider").blur()
+        shots.append(Image.open(io.BytesIO(tab.screenshot())).convert("RGB"))
+    run.communicate()
+palette = palette_for(shots[-1])
+first, *rest = (shot.quantize(palette=palette, dither=Image.Dither.NONE) for shot in shots)
+first.save(HERE / "live.gif", save_all=True, append_images=rest, duration=120, loop=0)
