@@ -1,5 +1,6 @@
 """Reports of other people's bags, whole or not."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,15 @@ from rosbags.typesys import Stores, get_typestore
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes.messages import topics
 from neurogen_ros.report import bag_page, write_report
+from neurogen_ros.report.exporting import export
 
 STORE = get_typestore(Stores.ROS2_JAZZY)
 WHOLE = "<td>50</td><td>4.9</td>"  # samples and seconds
 
 
-def odometry_bag(name, storage=StoragePlugin.SQLITE3, mode=None, names=("/base/wheel_odom",)):
+def odometry_bag(
+    name, storage=StoragePlugin.SQLITE3, mode=None, names=("/base/wheel_odom",), place=float
+):
     writer = Writer(name, version=8, storage_plugin=storage)
     if mode:
         writer.set_compression(mode, CompressionFormat.ZSTD)
@@ -27,7 +31,7 @@ def odometry_bag(name, storage=StoragePlugin.SQLITE3, mode=None, names=("/base/w
             for step in range(50):
                 message = topics.ODOM.type()
                 message.header.stamp = topics.stamp_of(step * 10**8)
-                message.pose.pose.position.x = step / 50
+                message.pose.pose.position.x = place(step) / 50
                 writer.write(connection, step, serialize_message(message))
     [file] = set(Path(name).iterdir()) - {Path(name, "metadata.yaml")}
     return file
@@ -56,6 +60,18 @@ def test_each_topic_of_odometry_has_a_path_of_its_own():
     page = write_report(Path("theirs")).read_text()
     assert page.count(WHOLE) == page.count("data-film=") == 2
     assert "<h2>/odom_ekf</h2>" in page
+
+
+def test_positions_that_are_not_numbers_are_left_out():
+    odometry_bag("theirs", place=lambda step: [step, math.nan, math.inf][step % 3])
+    assert len(export("theirs", {"out": "a.csv"}).read_text().splitlines()) == 1 + 17
+    assert (
+        "nan"
+        not in write_report(Path("theirs"))
+        .with_name("figures")
+        .joinpath("episode_1.svg")
+        .read_text()
+    )
 
 
 def test_the_whole_parts_of_a_split_bag_are_drawn_and_the_other_is_named():

@@ -44,9 +44,9 @@ def export(source: str, typed: Mapping[str, str]) -> Path:
     is_champion = path.suffix == ".json" or (path / CHAMPION_FILE).exists() or not path.exists()
     if is_champion or source in shipped("champion"):
         champion = load_champion(source, keys)
-        replayer = Replayer(in_this_process(champion.settings).for_held_out_trials())
+        settings = in_this_process(champion.settings).for_held_out_trials()
         if is_gif:
-            write_gif(replayer.film(champion.network, GIF_FRAMES), out)
+            write_gif(Replayer(settings).film(champion.network, GIF_FRAMES), out)
         else:
             _champion_csv(champion, out)
     elif keys:

@@ -16,6 +16,7 @@ from neurogen_ros.drawing import messages
 from neurogen_ros.drawing.episode import Episode, FloorPlan, Series, Stage
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.episodes import read_mark
+from neurogen_ros.formats.world import MAX_COORDINATE
 from neurogen_ros.network.ports import Channel
 from neurogen_ros.plants import PLANTS
 from neurogen_ros.report.bag_reading import BagReader, Message
@@ -80,12 +81,15 @@ class Recording:
 
     def episode(self, span: Span, stride: int = 1, *, detailed: bool = False) -> Episode:
         """Return every ``stride`` samples. With detail, it has the readings and the neurons."""
-        samples = span.samples[::stride]
-        stamps = [stamp for stamp, _ in samples]
         read = messages.named_values if self._joints else messages.pose_values
-        series = _columns([read(message.decoded()) for _, message in samples])
+        rows = [(stamp, read(message.decoded())) for stamp, message in span.samples[::stride]]
+        rows = [(stamp, row) for stamp, row in rows if all(map(_is_sound, row.values()))]
+        if not rows:
+            raise NeurogenError(f"{self.title}: no position of '{span.title}' is a number")
+        stamps, series = [stamp for stamp, _ in rows], _columns([row for _, row in rows])
         if detailed:
-            series = {**series, **self._at(stamps, "observation", messages.named_values), **series}
+            readings = self._at(stamps, "observation", messages.named_values)
+            series = {**series, **{n: own for n, own in readings.items() if n not in series}}
         series = {**series, **self._at(stamps, "lamps", messages.lamp_values)}
         activations = self._at(stamps, "activations", messages.named_values) if detailed else {}
         seconds = (np.array(stamps) - stamps[0]) / 1e9
@@ -180,6 +184,11 @@ def _spans(samples: _Samples, starts: list[tuple[int, str]]) -> list[Span]:
         for number, ((_, label), (first, end)) in enumerate(zip(starts, bounds, strict=True), 1)
         if end > first
     ]
+
+
+def _is_sound(number: float) -> bool:
+    """A filter that has diverged publishes NaN, or worse."""
+    return abs(number) <= MAX_COORDINATE
 
 
 def _columns(rows: list[dict[str, float]]) -> Series:
