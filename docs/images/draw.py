@@ -47,7 +47,8 @@ with (
     sync_playwright() as playwright,
 ):
     address = next(filter(None, (re.search(r"Live page: (\S+)", line) for line in run.stderr)))[1]
-    browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+    found = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+    browser = playwright.chromium.launch(executable_path=found)
     tab, shots = browser.new_page(viewport={"width": 1100, "height": 560}), []
     tab.goto(address)
     for frame in range(0, 500, 3):

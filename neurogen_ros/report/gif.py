@@ -1,7 +1,7 @@
 """Save a film as a GIF."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +9,7 @@ import vl_convert
 from PIL import Image, ImageColor
 
 from neurogen_ros.drawing import svg
-from neurogen_ros.drawing.film import Film
+from neurogen_ros.drawing.film import Film, Scene
 from neurogen_ros.runs.files import replacing
 
 _CAPTION_HEIGHT = 24
@@ -35,26 +35,19 @@ def palette_for(image: Image.Image) -> Image.Image:
 
 
 def _images(film: Film) -> Iterator[Image.Image]:
-    """Paint each scene's still pictures once, since they have nearly all of the lines."""
-    columns = max(len(scene.pictures) for scene in film.scenes)
+    """Paint each frame whole, since the library gets colours wrong on a clear background."""
+    width = svg.WIDTH * max(len(scene.pictures) for scene in film.scenes)
     height = max(own.height for scene in film.scenes for own in scene.pictures) + _CAPTION_HEIGHT
-    width = columns * svg.WIDTH
 
-    def painted(layers: Iterable[str], more: str = "") -> Image.Image:
-        body = "".join(svg.moved(own, n * svg.WIDTH, 0) for n, own in enumerate(layers)) + more
-        picture = svg.Picture("", "", body, height, width)
-        image = Image.open(io.BytesIO(vl_convert.svg_to_png(picture.svg())))
-        # The library leaves its colours multiplied by their opacity.
-        return Image.frombytes("RGBa", image.size, image.tobytes()).convert("RGBA")
+    def painted(scene: Scene, frame: int) -> Image.Image:
+        paper = svg.tag("rect", width=width, height=round(height), fill="white")
+        shown = [svg.moved(own.body, n * svg.WIDTH, 0) for n, own in enumerate(scene.shown(frame))]
+        caption = scene.frames[frame].caption
+        words = svg.text(width / 2, height - _CAPTION_HEIGHT / 2, caption, "middle")
+        picture = svg.Picture("", "", "".join([paper, *shown, words]), height, width)
+        return Image.open(io.BytesIO(vl_convert.svg_to_png(picture.svg()))).convert("RGB")
 
     for scene in film.scenes:
-        still = painted(own.body for own in scene.pictures)
-        still = Image.alpha_composite(Image.new("RGBA", still.size, "white"), still)
-        palette = None
-        for layers, caption in [scene.frames[-1], *scene.frames]:
-            words = svg.text(width / 2, height - _CAPTION_HEIGHT / 2, caption, "middle")
-            image = Image.alpha_composite(still, painted(layers, words)).convert("RGB")
-            if palette is None:  # with one for all, only what moves is stored again
-                palette = palette_for(image)
-            else:
-                yield image.quantize(palette=palette, dither=Image.Dither.NONE)
+        palette = palette_for(painted(scene, -1))  # with one for all, only what moves is stored
+        for frame in range(len(scene.frames)):
+            yield painted(scene, frame).quantize(palette=palette, dither=Image.Dither.NONE)
