@@ -54,7 +54,7 @@ def test_imports_point_one_way():
 def test_only_the_nodes_import_ros_and_nothing_imports_pickle():
     for path in MODULES:
         names = {name[0] for name in imports_of(path)}
-        ros = {name for name in names if re.match(r"rcl|launch|\w+_(msgs|interfaces)$", name)}
+        ros = {name for name in names if re.match(r"rcl|launch|\w+_(msgs|srvs|interfaces)$", name)}
         assert not ros or layer_of(path) == "nodes", path
         assert not names & {"pickle", "marshal", "shelve"}, path
 
@@ -124,7 +124,7 @@ def test_the_launch_files_import_only_what_the_systems_python_has():
 def test_every_library_is_declared_and_those_whose_private_parts_we_use_are_bounded():
     declared = (ROOT / "setup.py").read_text()
     imported = {name[0] for path in MODULES for name in imports_of(path)} - sys.stdlib_module_names
-    ros = r"rcl\w+|launch\w*|ament\w+|\w+_(msgs|interfaces)"
+    ros = r"rcl\w+|launch\w*|ament\w+|\w+_(msgs|srvs|interfaces)"
     libraries = {name for name in imported if not re.fullmatch(ros, name)}
     assert libraries - {"neurogen_ros", "distributed"} == set(dependencies.MODULES)
     for module in dependencies.MODULES:

@@ -20,7 +20,7 @@ def phase_of(progress):
 @pytest.mark.parametrize("route", ["service", "topics"])
 def test_pausing_and_stopping_change_no_result(route, namespace, spawn, probe):
     progress, log = probe.listen(topics.PROGRESS), probe.listen(topics.Topic("/rosout", Log, True))
-    keys = TINY | {"generations": 10**6, "validation.every": 2, "report": True}
+    keys = TINY | {"generations": 10**6, "validation.every": 2, "report": route == "service"}
     run = spawn(
         "evolve",
         "walker",
@@ -49,7 +49,7 @@ def test_pausing_and_stopping_change_no_result(route, namespace, spawn, probe):
     summary = json.loads(Path("run/summary.json").read_text())
     assert (phase_of(progress), generation()) == ("stopped", summary["generations"])
     assert summary["stopped"]
-    assert Path("run/report.html").exists()
+    assert Path("run/report.html").exists() == keys["report"]
     said = {(line.name.rpartition(".")[2], line.level, line.msg[:11]) for line in log}
     assert {("evolver", 20, "Run folder:"), ("evolver", 30, "Stopped. To")} <= said
     more = {"generations": summary["generations"] + 3, "report": False}

@@ -38,6 +38,7 @@ def test_a_run_folder_holds_everything_and_its_settings_repeat_the_run():
         "summary.json",
         "checkpoint.json",
         "report.html",
+        "figures",
     }
     assert {path.name for path in run.folder.glob("[!.]*")} == names
     assert run.folder.parent == Path("runs")
