@@ -15,40 +15,41 @@ EXTRAS := ros,cluster,examples,test
 endif
 
 BIN := $(VENV)/bin
+FIND_BROWSER := command -v chromium-headless-shell || command -v chromium
 # PyPI's rclpy sets this once it has found its libraries; another venv's Python must not see it.
 unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 # The tests start hundreds of programs, each of which would parse all of our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo setup test test-kernels test-others test-bounds browser lint bench champions
+.PHONY: demo setup test test-kernels test-others test-bounds browser debian-browser lint bench champions
 
 demo: $(VENV)/.ready
 	$(BIN)/neurogen evolve evaluation:=service $(ARGS)
 
 setup: $(VENV)/.ready
 
-# The kernels' tests come first, so that the nodes of the others find them compiled.
-test: $(VENV)/.ready
-	$(MAKE) --no-print-directory --jobs=3 --output-sync lint test-kernels browser
-	$(MAKE) --no-print-directory --jobs=2 --output-sync test-others test-bounds
+# The checks of bounds have a low priority, and so run whenever the others wait for something.
+test:
+	$(MAKE) --no-print-directory --jobs=4 --output-sync browser lint test-bounds test-others
 
+# These come first, so that the nodes of the others find their kernels compiled.
 test-kernels: $(VENV)/.ready
 	$(BIN)/python -m pytest -n 2 --dist worksteal -m kernels
 
 # Their times differ a hundredfold, so a worker that is done takes tests from the others.
-test-others: $(VENV)/.ready
+test-others: test-kernels browser
 	$(BIN)/python -m pytest -n 3 --dist worksteal -m "not kernels"
 
-# This runs while the others wait for their robots.
 test-bounds: $(VENV)/.ready
 	NUMBA_BOUNDSCHECK=1 nice -n 19 $(BIN)/python -m pytest -m kernels
 
 # The pages are tested in Chromium: the one that is installed, or Debian's, or else Playwright's.
-browser: $(VENV)/.ready
-	command -v chromium-headless-shell || command -v chromium || \
-	{ [ "$$(id -u)" = 0 ] && apt-get update -qq && \
-	  apt-get install -qq --no-install-recommends chromium-headless-shell >/dev/null; } || \
-	$(BIN)/python -m playwright install --no-shell chromium
+browser: debian-browser $(VENV)/.ready
+	$(FIND_BROWSER) || $(BIN)/python -m playwright install --no-shell chromium
+
+debian-browser:
+	-$(FIND_BROWSER) || [ "$$(id -u)" != 0 ] || { apt-get update -qq && \
+	  apt-get install -qq --no-install-recommends chromium-headless-shell >/dev/null; }
 
 lint: $(VENV)/.ready
 	$(BIN)/python -m ruff check .
