@@ -50,7 +50,7 @@ def test_an_evolution_is_shown_and_ends_with_the_same_champion(namespace, spawn,
 
     def last_generation():
         labels = tab.locator("#curve text[text-anchor=middle]").all_text_contents()
-        return max((int(n.replace(",", "")) for n in labels if n[0].isdigit()), default=0)
+        return max((float(n.replace(",", "")) for n in labels if n[0].isdigit()), default=0)
 
     first = wait_until(last_generation)
     assert wait_until(lambda: last_generation() > first)
