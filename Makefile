@@ -28,9 +28,10 @@ demo: $(VENV)/.ready
 
 setup: $(VENV)/.ready
 
-# The checks of bounds have a low priority, and so run whenever the others wait for something.
+# Checking bounds compiles each kernel again, so here it is only for those that a service reaches.
 test:
-	$(MAKE) --no-print-directory --jobs=4 --output-sync browser lint test-bounds test-others
+	$(MAKE) --no-print-directory --jobs=4 --output-sync browser lint test-bounds test-others \
+	  BOUNDED=test/test_services.py
 
 # These come first, so that the nodes of the others find their kernels compiled.
 test-kernels: $(VENV)/.ready
@@ -41,7 +42,7 @@ test-others: test-kernels browser
 	$(BIN)/python -m pytest -n 3 --dist worksteal -m "not kernels"
 
 test-bounds: $(VENV)/.ready
-	NUMBA_BOUNDSCHECK=1 nice -n 19 $(BIN)/python -m pytest -m kernels
+	NUMBA_BOUNDSCHECK=1 nice -n 19 $(BIN)/python -m pytest -m kernels $(BOUNDED)
 
 # The pages are tested in Chromium: the one that is installed, or Debian's, or else Playwright's.
 browser: debian-browser $(VENV)/.ready
