@@ -20,7 +20,7 @@ from neurogen_ros.nodes.messages import services
 from neurogen_ros.nodes.messages.topics import Topic
 from neurogen_ros.nodes.roles.logs import log_through
 from neurogen_ros.nodes.starting.discovery import discovery_environment
-from neurogen_ros.nodes.starting.graph import in_graph
+from neurogen_ros.nodes.starting.graph import in_graph, split_arguments
 from neurogen_ros.nodes.starting.parameters import NO_LOG_FILE, node_parameters
 from neurogen_ros.process import error_line
 from neurogen_ros.runs.champion import Champion, load_champion
@@ -85,11 +85,11 @@ class NeurogenNode(Node):
     @classmethod
     def main(cls, executable: str, arguments: list[str]) -> int:
         """Load the settings, then start ROS, run the node and clean up. Return the exit status."""
-        split = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
-        ros_arguments = [cls.NAME, *NO_LOG_FILE, *arguments[split:]]
-        typed: dict[str, Any] = parse_pairs(arguments[:split])
+        pairs, for_ros = split_arguments(arguments)
+        ros_arguments = [cls.NAME, *NO_LOG_FILE, *for_ros]
+        typed: dict[str, Any] = parse_pairs(pairs)
         if not in_graph():  # else its parameters are among the keys
-            typed = node_parameters([cls.NAME], typed.get("namespace"), arguments[split:]) | typed
+            typed = node_parameters([cls.NAME], typed.get("namespace"), for_ros) | typed
         settings, champion = cls.load(executable, dict(typed))
         os.environ.update(discovery_environment(settings.discovery, settings.plant))
         try:

@@ -10,6 +10,7 @@ import json
 import os
 import signal
 import socket
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -67,6 +68,12 @@ class Graph:
         data = json.loads(text)
         others = [Process(**fields) for fields in data["others"]]
         return cls(data["namespace"], Process(**data["leader"]), others)
+
+
+def split_arguments(arguments: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    """Return our ``key:=value`` pairs, and ROS's arguments from ``--ros-args`` on."""
+    split = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
+    return arguments[:split], arguments[split:]
 
 
 def in_graph() -> bool:

@@ -9,7 +9,7 @@ import sys
 from typing import NoReturn
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.nodes.starting.graph import VIEWER
+from neurogen_ros.nodes.starting.graph import VIEWER, split_arguments
 from neurogen_ros.process import run_program
 
 _SUBJECTS = {"evolve": "experiment", "run": "champion"}
@@ -41,13 +41,13 @@ def _graph(command: str, arguments: tuple[str, ...]) -> str:
     from neurogen_ros.nodes.starting.planning import LEADERS, plan_graph
     from neurogen_ros.settings.layers import parse_pairs
 
-    split = arguments.index("--ros-args") if "--ros-args" in arguments else len(arguments)
-    typed = parse_pairs(arguments[:split])
-    if arguments[split:]:
+    pairs, for_ros = split_arguments(arguments)
+    typed = parse_pairs(pairs)
+    if for_ros:
         from neurogen_ros.nodes.starting.parameters import node_parameters
 
         nodes = [LEADERS[command], "plant", "controller", "recorder", VIEWER]
-        typed = node_parameters(nodes, typed.get("namespace"), arguments[split:]) | typed
+        typed = node_parameters(nodes, typed.get("namespace"), for_ros) | typed
     if typed.get("plant", "sim") == "sim":
         typed = _DEFAULTS[command] | typed
     subject = typed.pop(_SUBJECTS[command], None)
