@@ -46,9 +46,8 @@ class Job(Observer):
             for purpose in _PURPOSES
         )
         self._phase, self._row = "starting", dict[str, Any]()
-        self._is_paused = self._is_stopping = self._is_over = False
+        self._is_paused = self._is_stopping = self._has_announced = False
         self._paused_for, self._reported_at = 0.0, -math.inf
-        self._network: Network | None = None
         for name, order in ("pause", self._pause), ("resume", self._resume), ("stop", self._stop):
             node.create_service(Trigger, f"{node.NAME}/{name}", self._answering(order))
         self._report()
@@ -98,13 +97,13 @@ class Job(Observer):
 
     def end(self, run: Run) -> None:
         """Say that the run folder is complete, and publish its champion if none was."""
-        if self._network is None:
+        if not self._has_announced:
             self._announce(run.champion.network, "the one in the run folder", {})
-        self._phase, self._is_over = "stopped" if run.summary.get("stopped") else "finished", True
+        self._phase = "stopped" if run.summary.get("stopped") else "finished"
         self._report()
 
     def _announce(self, network: Network, words: str, figures: Mapping[str, Any]) -> None:
-        self._network, (links, hidden) = network, working_size(network)
+        self._has_announced, (links, hidden) = True, working_size(network)
         size = {"links": links, "hidden": hidden, "network": network.model_dump_json()}
         self._publish(self._champion, words, {**figures, **size})
 
@@ -124,7 +123,8 @@ class Job(Observer):
 
     def _answering(self, order: Callable[[], str]) -> Callable[[Any, Any], Any]:
         def answer(_: Any, response: Any) -> Any:
-            response.success = not (self._is_over or (self._is_stopping and order != self._stop))
+            is_over = self._phase in ("finished", "stopped")
+            response.success = not (is_over or (self._is_stopping and order != self._stop))
             response.message = order() if response.success else "the run is ending"
             return response
 
