@@ -19,7 +19,7 @@ from ros_helpers import command_topic, values_of
 from rosbags.typesys import Stores, get_typestore
 
 import neurogen_ros
-from neurogen_ros.nodes.messages import frames, topics
+from neurogen_ros.nodes.messages import topics
 from neurogen_ros.plants.kinematics import Pose
 from neurogen_ros.report import write_report
 from neurogen_ros.report.exporting import export
@@ -53,7 +53,7 @@ def test_a_lockstep_bag_holds_every_step_once_and_the_local_routes_poses(namespa
     assert np.diff(stamps(observations)).tolist() == [10**8] * 1199
 
     [local] = neurogen_ros.load("maze", trials=1, steps=1200).trajectories()
-    poses = [frames.read_pose(message.pose) for message in decoded(messages, topics.POSE)]
+    poses = [Pose.of(message.pose) for message in decoded(messages, topics.POSE)]
     assert np.array_equal(np.array(poses)[:, :2], path_of(local))
     assert [message.position[2] for message in observations] == local["ir2"][:-1].tolist()
     for name in "odom", "joint_states", "clock", "tf", "range/ir0", "range/ir7":

@@ -12,9 +12,10 @@ from rclpy.parameter import Parameter, parameter_value_to_python
 import neurogen_ros
 from neurogen_ros.formats.documents import dump_yaml
 from neurogen_ros.formats.shipped import shipped
-from neurogen_ros.nodes.messages import frames, topics
+from neurogen_ros.nodes.messages import topics
 from neurogen_ros.nodes.messages.requests import fingerprint
 from neurogen_ros.nodes.roles.simulator import SimulatorNode
+from neurogen_ros.plants.kinematics import Pose
 from neurogen_ros.settings.parts import make_task
 from neurogen_ros.settings.typed_form import typed_form
 
@@ -111,7 +112,7 @@ def test_a_reset_repositions_a_running_robot_and_a_stop_ends_it(namespace, spawn
     assert probe.call("plant/reset", trial=3)["ok"]
     expected = neurogen_ros.load("maze", trials=4, steps=20).trajectories()[3]
     place = expected["x"][-1], expected["y"][-1]
-    probe.until(lambda: any(frames.read_pose(own.pose)[:2] == place for own in poses))
+    probe.until(lambda: any(Pose.of(own.pose)[:2] == place for own in poses))
     assert probe.until(lambda: any(own.points for own in beams))
     assert {own.ns for own in world[0].markers if own.frame_locked} == {"body", "nose"}
     assert probe.call("plant/stop")["ok"]

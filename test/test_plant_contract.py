@@ -10,7 +10,8 @@ from helpers import pairs
 from rcl_interfaces.srv import GetParameters
 from sensor_msgs.msg import Range
 
-from neurogen_ros.nodes.messages import frames, topics
+from neurogen_ros.nodes.messages import topics
+from neurogen_ros.plants.kinematics import Pose
 
 CMD_VEL = topics.Topic("cmd_vel", TwistStamped)
 UNSTAMPED = topics.Topic("cmd_vel", Twist)
@@ -78,7 +79,7 @@ def test_the_contract(plant, probe, namespace):
     status = probe.call("plant/stop", episode="a")
     assert status["phase"] == "ended"
 
-    observation, pose = heard["observation"][-1], frames.read_pose(heard["pose"][-1].pose)
+    observation, pose = heard["observation"][-1], Pose.of(heard["pose"][-1].pose)
     assert observation.name == [*(f"ir{n}" for n in range(8)), "bumper_left", "bumper_right"]
     assert all(value == int(value) and 0 <= value < 30 for value in observation.position)
     assert heard["range/ir2"][-1].range == math.inf

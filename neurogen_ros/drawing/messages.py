@@ -1,6 +1,5 @@
 """What is drawn, from ROS messages. These may be rclpy's, or those that rosbags reads."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,12 @@ from neurogen_ros.formats.profile import Profile
 from neurogen_ros.network.batch import working_part
 from neurogen_ros.network.network import Network
 from neurogen_ros.plants.base import LAMP, Floats
+from neurogen_ros.plants.kinematics import Pose
 
 
 def pose_values(message: Any) -> dict[str, float]:
     """Read a ``PoseStamped`` or an ``Odometry``."""
-    pose = getattr(message.pose, "pose", message.pose)
-    heading = math.remainder(2 * math.atan2(pose.orientation.z, pose.orientation.w), math.tau)
-    return {"x": pose.position.x, "y": pose.position.y, "heading": heading}
+    return Pose.of(getattr(message.pose, "pose", message.pose))._asdict()
 
 
 def named_values(message: Any) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """What a host works out from wheels alone: velocity commands and odometry, in SI units."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from neurogen_ros.formats.profile import STOPPED, Profile, Wheels
 
@@ -12,6 +12,12 @@ class Pose(NamedTuple):
     x: float = 0.0
     y: float = 0.0
     heading: float = 0.0
+
+    @classmethod
+    def of(cls, message: Any) -> "Pose":
+        """Read a ``geometry_msgs/Pose`` that lies in the plane."""
+        heading = 2 * math.atan2(message.orientation.z, message.orientation.w)
+        return cls(message.position.x, message.position.y, math.remainder(heading, math.tau))
 
     def then(self, other: "Pose") -> "Pose":
         """Return ``other``, which is given in this pose's frame, in this pose's parent's."""

@@ -71,9 +71,3 @@ def write_pose(message: Any, pose: Pose) -> None:
     message.position.x, message.position.y = pose.x, pose.y
     message.orientation.z = math.sin(pose.heading / 2)
     message.orientation.w = math.cos(pose.heading / 2)
-
-
-def read_pose(message: Any) -> Pose:
-    """Read a ``geometry_msgs/Pose`` that lies in the plane."""
-    heading = 2 * math.atan2(message.orientation.z, message.orientation.w)
-    return Pose(message.position.x, message.position.y, heading)

@@ -10,7 +10,7 @@ from neurogen_ros.formats.sensors import InfraredSensor, Lidar, LightSensor, Ran
 from neurogen_ros.hardware.back_end import BLIND_LIMIT
 from neurogen_ros.hardware.ranges import BlindError, Sectors, infrared_counts, range_metres
 from neurogen_ros.hardware.timing import Freshness
-from neurogen_ros.nodes.messages import frames, topics
+from neurogen_ros.nodes.messages import topics
 from neurogen_ros.nodes.messages.sensors import SensorTopic, driver_odometry
 from neurogen_ros.nodes.roles.base import NeurogenNode
 from neurogen_ros.nodes.roles.causes import why_silent
@@ -109,7 +109,7 @@ class OdometryFeed:
         return travel
 
     def _on_message(self, message: Any, info: dict[str, int]) -> None:
-        pose, (stamp, arrived) = frames.read_pose(message.pose.pose), _times(message, info)
+        pose, (stamp, arrived) = Pose.of(message.pose.pose), _times(message, info)
         if not all(map(math.isfinite, pose)):
             return
         if self._last and self.is_heard:  # or else the commands have stood in for this stretch

@@ -129,7 +129,7 @@ class Recorder(NeurogenNode):
         message = self._bag.decode(data, topic.type_name)
         stamp = message.header.stamp
         pair = self._unpaired.setdefault(topics.nanoseconds_of(stamp), {})
-        pair[topic] = frames.read_pose(message.pose.pose if topic == topics.ODOM else message.pose)
+        pair[topic] = Pose.of(message.pose.pose if topic == topics.ODOM else message.pose)
         if len(pair) == 2:
             del self._unpaired[topics.nanoseconds_of(stamp)]
             moving = frames.moving_frames(pair[topics.POSE], pair[topics.ODOM])
