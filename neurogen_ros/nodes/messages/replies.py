@@ -21,10 +21,11 @@ class Answered(BaseModel):
 
 
 class Viewing(BaseModel):
-    """Where the live page is, and whether a tab has had its chance to see how a run ended."""
+    """Where the live page is, whether a tab has come, and whether one has yet to see the end."""
 
     address: str
-    seen: bool
+    opened: bool
+    showing: bool
 
 
 class Evaluated(BaseModel):

@@ -30,7 +30,7 @@ from neurogen_ros.nodes.messages.requests import (
 )
 from neurogen_ros.nodes.messages.services import NotYetError
 from neurogen_ros.nodes.roles.base import IDLE, QUIET_WAIT, NeurogenNode
-from neurogen_ros.nodes.starting.graph import VIEWER, in_graph
+from neurogen_ros.nodes.starting.graph import in_graph
 from neurogen_ros.runs.observer import Observer, StoppedError
 from neurogen_ros.tasks.base import Task
 from neurogen_ros.tasks.trials import Outcomes, Purpose, Trials
@@ -176,7 +176,8 @@ class Conductor:
             load = Load(episode=named.episode, network=text, since=ready.since, robot=ready.robot)
             self.call("controller/load", load, Done)
         try:
-            self.call("plant/start", named, Status)
+            # The robot may be backing off first, for longer than a pause should wait.
+            self.call("plant/start", named, Status, meanwhile=self._heed_user)
         except services.RefusedError:
             raise ResetError(self.status()) from None
         status = self._await_end(request)
@@ -204,7 +205,12 @@ class Conductor:
         return self.call("plant/status", Empty(), Status)
 
     def call[ModelT: BaseModel](
-        self, service: str, values: Model, reply: type[ModelT], timeout: float = REPLY_TIME
+        self,
+        service: str,
+        values: Model,
+        reply: type[ModelT],
+        timeout: float = REPLY_TIME,
+        meanwhile: Callable[[], None] = lambda: None,
     ) -> ModelT:
         """Return a service's reply, repeating the request while the node says "not yet"."""
         deadline, told = time.monotonic() + RETURNING_TIME, False
@@ -214,8 +220,7 @@ class Conductor:
                     self._exchange(service, values, timeout), service, reply
                 )
             except NotYetError as error:
-                if service == "plant/start":  # meanwhile the robot may be backing off
-                    self._heed_user()
+                meanwhile()
                 if error.patient:
                     if not told:
                         _log.warning("Waiting: %s", error)
@@ -225,17 +230,22 @@ class Conductor:
                     raise NeurogenError(f"{service}: {error}") from None
                 time.sleep(IDLE if error.patient else 0.01)
 
-    def _exchange(self, service: str, values: Model, timeout: float) -> Any:
-        patience = RETURNING_TIME
+    def is_offered(self, service: str) -> bool:
+        """Return whether a service is there, or appears within a few seconds."""
+        return self._spin_until(self._client(service).service_is_ready, QUIET_WAIT, 0.01)
+
+    def _client(self, service: str) -> Any:
         if service not in self._clients:
-            # Compiling takes as long as the machine needs, and a graph ends if a node dies.
-            patience = math.inf if in_graph() else STARTING_TIME
-            if service.startswith(VIEWER):  # but for this one
-                patience = QUIET_WAIT + REPLY_TIME
             self._clients[service] = self.node.create_client(services.Service, service)
-        client, request = self._clients[service], services.encode_request(values)
+        return self._clients[service]
+
+    def _exchange(self, service: str, values: Model, timeout: float) -> Any:
+        # Compiling takes as long as the machine needs, and a graph ends if a node dies.
+        first_patience = math.inf if in_graph() else STARTING_TIME
+        patience = RETURNING_TIME if service in self._clients else first_patience
+        client, request = self._client(service), services.encode_request(values)
         for _ in range(TRIES):
-            if not self._spin_until(client.service_is_ready, QUIET_WAIT, 0.01):
+            if not self.is_offered(service):
                 _log.info("Waiting for a node to offer %s", self.node.resolve_service_name(service))
                 if not self._spin_until(client.service_is_ready, patience - QUIET_WAIT, 0.01):
                     raise NeurogenError(f"{service}: no node has offered it for {patience:.0f} s")

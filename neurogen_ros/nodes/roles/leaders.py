@@ -30,7 +30,7 @@ from neurogen_ros.tasks.trials import Outcomes, Trials
 
 _log = logging.getLogger(__name__)
 
-FIRST_TAB_TIME = 30.0  # s
+TAB_TIME = 30.0  # s that a finished evolution waits for its live page to be seen
 _SHOWN_STEPS = 1000  # steps, at most
 
 
@@ -94,10 +94,10 @@ class Evolver(Leader):
         add_report(run)
         print(run.summary_text(launched), flush=True)
         self._job.end(run)
-        if settings.view and not run.summary.get("stopped"):
+        if settings.view:
             # The result is safe, so neither Ctrl-C nor a lost viewer is a failure now.
             with contextlib.suppress(KeyboardInterrupt, NeurogenError):
-                self._await_first_tab()
+                self._await_tabs(is_stopped=bool(run.summary.get("stopped")))
             deferred_signals()
 
     def _show(self, network: Network, generation: int) -> None:
@@ -106,15 +106,16 @@ class Evolver(Leader):
             with contextlib.suppress(StoppedError):
                 self.conductor.scored(network, trials, 0, f"champion of generation {generation}")
 
-    def _await_first_tab(self) -> None:
-        """A search can be over before anyone has had time to open the page."""
-        began, told = time.monotonic(), False
-        while not (page := self.conductor.call(f"{VIEWER}/status", Empty(), Viewing)).seen:
-            if time.monotonic() - began > FIRST_TAB_TIME:
+    def _await_tabs(self, *, is_stopped: bool) -> None:
+        """Let open tabs see the end. A search can be over before anyone has opened one."""
+        service, began, told = f"{VIEWER}/status", time.monotonic(), False
+        while self.conductor.is_offered(service) and time.monotonic() - began < TAB_TIME:
+            page = self.conductor.call(service, Empty(), Viewing)
+            if not page.showing and (page.opened or is_stopped):
                 return
-            if not told and time.monotonic() - began > 1:
+            if not (told or page.opened) and time.monotonic() - began > 1:
                 told = True
-                _log.info("Open %s within %.0f s to see it", page.address, FIRST_TAB_TIME)
+                _log.info("Open %s within %.0f s to see it", page.address, TAB_TIME)
             time.sleep(IDLE)
 
 

@@ -120,8 +120,8 @@ class Viewer(NeurogenNode):
         self._server.post(END, film and film.packed())
 
     def _status(self, _: Empty) -> Viewing:
-        seen = self._server.was_opened and (self._has_ended or not self._server.is_watched)
-        return Viewing(address=self._server.address, seen=seen)
+        server, showing = self._server, self._server.is_watched and not self._has_ended
+        return Viewing(address=server.address, opened=server.was_opened, showing=showing)
 
     def _on_progress(self, message: Any) -> None:
         values = {pair.key: pair.value for pair in message.values}
