@@ -32,6 +32,7 @@ from neurogen_ros.view.shows import ChampionShow, PlantShow, Show
 
 _log = logging.getLogger(__name__)
 
+_RATE_IN_A_SEARCH = 21  # frames a second; a browser draws them on the cores that the search needs
 _FRAMES_BETWEEN_NEWS = 10  # which is the curve and the words
 _NICENESS = 5
 _STARTING = "Starting. The first start compiles for up to half a minute."
@@ -78,7 +79,7 @@ class Viewer(NeurogenNode):
 
     async def _serve(self) -> None:
         stopping, due, ticks = deferred_signals(), time.monotonic(), itertools.count()
-        doing = "Running" if self.champion else "Evolving"
+        doing, rate = ("Running", FRAME_RATE) if self.champion else ("Evolving", _RATE_IN_A_SEARCH)
         where = "" if self.get_namespace() == "/" else f" in {self.get_namespace()}"
         self._server.post("title", f"{doing} {self.settings.task}{where}")
         async with self._server.serving():
@@ -88,7 +89,7 @@ class Viewer(NeurogenNode):
                     self.spin(0)  # for the services; it takes longer than drawing a frame
                 if self._server.is_watched and not self._has_ended:
                     self._draw(with_news=is_news_due)
-                due = max(due + 1 / FRAME_RATE, time.monotonic())
+                due = max(due + 1 / rate, time.monotonic())
                 await asyncio.sleep(due - time.monotonic())
             if not self._has_ended:
                 self._end("The run has ended.")
