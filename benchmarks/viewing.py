@@ -4,11 +4,12 @@ import contextlib
 import json
 import re
 import shutil
+import threading
 import time
+import urllib.request
 from pathlib import Path
 
 import numpy as np
-import psutil
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import neurogen, say, start, timed
@@ -28,6 +29,11 @@ COUNT_FRAMES = """async () => {
   }
   return frames / (performance.now() - began) * 1000;
 }"""
+# The least that a browser can be asked to draw at the page's rate.
+ONE_SQUARE = """<canvas id=square width=40 height=40></canvas><script>
+  const pen = square.getContext("2d");
+  setInterval(() => { pen.reset(); pen.fillRect(30 * Math.random(), 0, 9, 9); }, 1000 / 21);
+</script>"""
 
 
 @contextlib.contextmanager
@@ -35,9 +41,8 @@ def served(command):
     """Give the address of a command's live page, and end the command afterwards."""
     with start(*command.split(), view=True) as run:
         try:
-            yield next(filter(None, (re.search(r"Live page: (\S+)", line) for line in run.stderr)))[
-                1
-            ]
+            matches = (re.search(r"Live page: (\S+)", line) for line in run.stderr)
+            yield next(filter(None, matches))[1]
         finally:
             run.terminate()
             run.communicate()
@@ -47,6 +52,21 @@ def opened(tab, address):
     tab.goto(address)
     tab.locator(".picture svg + svg > *").first.wait_for(state="attached")
     return tab
+
+
+@contextlib.contextmanager
+def streamed(address):
+    """Take the page's events and draw nothing, which is all that a tab on another machine costs."""
+    done = threading.Event()
+
+    def read():
+        with urllib.request.urlopen(f"{address}events") as events:
+            while not done.is_set() and events.read1():
+                pass
+
+    threading.Thread(target=read, daemon=True).start()
+    yield
+    done.set()
 
 
 def rate_in_a_window(folder):
@@ -60,9 +80,17 @@ def rate_in_a_window(folder):
     return generations / seconds
 
 
-def processor_seconds(word):
-    own = [child for child in psutil.Process().children(True) if word in " ".join(child.cmdline())]
-    return sum(sum(child.cpu_times()[:2]) for child in own)
+def shares_kept(tab, address, folder):
+    """Return the share of its rate that a run keeps in each case, in one round of them all."""
+    tab.set_content(ONE_SQUARE)
+    rates = {"one moving square, and no page": rate_in_a_window(folder)}
+    opened(tab, address)
+    rates["the page"] = rate_in_a_window(folder)
+    tab.goto("about:blank")
+    closed = rate_in_a_window(folder)
+    with streamed(address):
+        rates["the page, drawn elsewhere"] = rate_in_a_window(folder)
+    return {case: rate / closed for case, rate in rates.items()}
 
 
 def view():
@@ -75,22 +103,14 @@ def view():
                 say(f"{command}: {opened(tab, address).evaluate(COUNT_FRAMES):.1f} frames a second")
         for number, keys in enumerate(EVOLUTIONS):
             with served(f"evolve {keys} generations:=1000000 out:={number}") as address:
-                frames, shares, loads = opened(tab, address).evaluate(COUNT_FRAMES), [], []
-                # A machine's pace drifts, so the tab is open and closed by turns within one run.
-                for _ in range(WINDOWS):
-                    tab.goto("about:blank")
-                    closed = rate_in_a_window(str(number))
-                    opened(tab, address)
-                    before = np.array([*map(processor_seconds, ("viewer", "chromium"))])
-                    seconds, rate = timed(lambda: rate_in_a_window(str(number)))
-                    loads.append(
-                        ([*map(processor_seconds, ("viewer", "chromium"))] - before) / seconds
-                    )
-                    shares.append(rate / closed)
-            viewer, browser = np.median(loads, axis=0)
-            kept = "{:.0%} ({:.0%} to {:.0%})".format(*np.percentile(shares, (50, 0, 100)))
-            say(f"evolve {keys}: {frames:.1f} frames a second, and {kept} of its rate")
-            say(f"  of a core, the viewer takes {viewer:.0%} and the browser {browser:.0%}")
+                frames = opened(tab, address).evaluate(COUNT_FRAMES)
+                tab.goto("about:blank")
+                # A machine's pace drifts, so the cases take turns within one run.
+                rounds = [shares_kept(tab, address, str(number)) for _ in range(WINDOWS)]
+            say(f"evolve {keys}: {frames:.1f} frames a second. Of its rate it keeps, with")
+            for case in rounds[0]:
+                shares = np.percentile([own[case] for own in rounds], (50, 0, 100))
+                say("  {}: {:.0%} ({:.0%} to {:.0%})".format(case, *shares))
 
 
 def reports():
