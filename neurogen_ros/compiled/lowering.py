@@ -8,7 +8,6 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.core.typing import templates
 from numba.extending import lower_builtin, models, register_model
-from numba.np.arrayobj import populate_array
 
 from neurogen_ros.compiled import lanes
 from neurogen_ros.compiled.lanes import WIDTH
@@ -171,7 +170,7 @@ def _rows(array: types.Array) -> tuple[Any, _Emit] | None:
     def emit(context: Any, builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
         source = context.make_array(array)(context, builder, value)
         view = context.make_array(view_type)(context, builder)
-        populate_array(
+        context.populate_array(
             view,
             data=builder.bitcast(source.data, view.data.type),
             shape=cgutils.unpack_tuple(builder, source.shape)[:-1],
@@ -250,8 +249,13 @@ def _fails_at(_: types.Integer, table: types.Array) -> tuple[Any, _Emit] | None:
             context.make_array(table)(context, builder, value),
             context.make_array(flat)(context, builder),
         )
-        populate_array(
-            view, source.data, [source.nitems], [source.itemsize], source.itemsize, meminfo=None
+        context.populate_array(
+            view,
+            data=source.data,
+            shape=[source.nitems],
+            strides=[source.itemsize],
+            itemsize=source.itemsize,
+            meminfo=None,
         )
         kind = context.call_conv.get_function_type(types.none, [flat])
         function = builder.inttoptr(address, kind.as_pointer())
