@@ -10,7 +10,7 @@ import numpy as np
 import psutil
 import pytest
 from drawing_helpers import charted, elements, in_units, numbers
-from helpers import TINY, kept, neurogen, pairs, wait_until
+from helpers import TINY, kept, neurogen, pairs, profile_of, wait_until
 from std_srvs.srv import Trigger
 
 import neurogen_ros
@@ -133,6 +133,16 @@ def test_a_robot_glides_between_its_steps_and_stays_in_view():
         show.hear("pose", {"x": 2.0 * step, "y": 0, "heading": 0})
         show.step(step, now=step)
         assert drawn_at(step + 0.25) == pytest.approx(max(0, 2 * step - 1.5), abs=0.02)
+
+
+def test_with_no_walls_the_view_holds_all_that_a_lidar_sees():
+    robot = profile_of("turtlebot3")
+    show = PlantShow(Stage("", FloorPlan(), robot))
+    show.hear("pose", {"x": 0, "y": 0, "heading": 0})
+    show.step(0, now=0)
+    picture = show.frame(0)[0].pictures[0]
+    corners = in_units(picture, np.array([[0, 0], [picture.width, picture.height]]))
+    assert np.abs(corners).min() > 3.5
 
 
 def test_the_curve_of_a_long_run_stays_small_and_whole():

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from neurogen_ros.formats.profile import Profile
 from neurogen_ros.formats.sensors import InfraredSensor, Lidar, Ranger
 
+_Distance = InfraredSensor | Ranger
+
 
 class Beam(NamedTuple):
     """From the rim to what a sensor sees, or to its reach. In metres, ahead and to the left."""
@@ -16,13 +18,17 @@ class Beam(NamedTuple):
 
 
 class Beams:
-    """Those of one robot."""
+    """Those of one robot.
+
+    Attributes:
+        reach: About how far from its centre they can end, in metres.
+    """
 
     def __init__(self, profile: Profile) -> None:
         self._profile = profile
-        self._detectors = [
-            own for own in profile.detectors if isinstance(own.sensor, InfraredSensor | Ranger)
-        ]
+        self._detectors = [own for own in profile.detectors if isinstance(own.sensor, _Distance)]
+        reaches = [own.reach for own in profile.sensors if isinstance(own, _Distance)]
+        self.reach = profile.radius + max(reaches, default=0)
 
     def __call__(self, readings: Mapping[str, float]) -> list[Beam]:
         """Return a beam for each distance among some readings."""
@@ -31,7 +37,7 @@ class Beams:
             name, sensor, bearing, rim = detector
             if name not in readings:
                 continue
-            assert isinstance(sensor, InfraredSensor | Ranger)
+            assert isinstance(sensor, _Distance)
             gap = detector.gap_at(readings[name])
             if isinstance(sensor, InfraredSensor):
                 gap = gap if readings[name] > self._profile.dark_level(sensor) else math.inf

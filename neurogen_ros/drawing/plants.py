@@ -28,11 +28,14 @@ class RobotPanel:
 
     def __init__(self, stage: Stage, holding: Floats) -> None:
         assert stage.plan
-        robot, self._map = stage.robot, Map(stage.plan, holding)
+        robot = stage.robot
+        self._beams = Beams(robot) if robot else None
+        if self._beams and not len(stage.plan.walls):  # they end on walls that the map lacks
+            holding = np.concatenate([holding - self._beams.reach, holding + self._beams.reach])
+        self._map = Map(stage.plan, holding)
         self._radius = _UNKNOWN_ROBOT
         if robot:
             self._radius = max(_SMALLEST_ROBOT, robot.radius * self._map.scale)
-        self._beams = Beams(robot) if robot else None
         self._detectors = robot.detectors if robot else []
         self._trail: deque[str] = deque(maxlen=_TRAIL)
         self.picture = self._map.picture("robot", stage.title)
