@@ -5,6 +5,7 @@ import resource
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -39,6 +40,23 @@ def test_the_first_start_compiles_and_so_does_one_with_a_damaged_or_full_cache(s
     balanced, said = score()
     assert (balanced, "Compiling" in said, "Cannot" in said) == (expected, True, False)
     assert score() == (expected, "")
+
+
+def test_ctrl_c_inside_the_compiler_is_not_blamed_on_the_cache():
+    code = """
+        from numba.core.codegen import CPUCodeLibrary
+        def interrupted(*_): raise KeyboardInterrupt
+        CPUCodeLibrary._object_compiled_hook = interrupted
+        from neurogen_ros.compiled.jit import dispatcher
+        def double(number): return 2 * number
+        print(dispatcher(double, on_disk=True)(4))
+    """
+    Path("program.py").write_text(textwrap.dedent(code))
+    environment = os.environ | {"NUMBA_CACHE_DIR": "cache"}
+    command = [sys.executable, "program.py"]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert done.stdout == "8\n"
+    assert "Cannot write" not in done.stderr
 
 
 @pytest.mark.parametrize("home", [None, "/proc/nowhere"])

@@ -99,6 +99,8 @@ class _DispensableCache(caching.FunctionCache):
     def save_overload(self, signature: Any, result: Any) -> None:
         try:
             super().save_overload(signature, result)
+        except RuntimeError:  # Ctrl-C fell in LLVM's callback, so there is no code to save
+            pass
         except Exception as error:  # or the index is damaged, and could not be replaced
             _report_unsaved(getattr(error, "strerror", "a file there is damaged"))
 
