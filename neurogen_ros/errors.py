@@ -29,5 +29,6 @@ def resembles(word: str, choices: Iterable[str]) -> bool:
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """Return the choice that is spelt most like ``word``."""
-    return difflib.get_close_matches(word, list(choices), n=1, cutoff=0.0)[0]
+    """Return the choice that is spelt most like ``word``, in either case."""
+    folded = {choice.casefold(): choice for choice in choices}
+    return folded[difflib.get_close_matches(word.casefold(), folded, n=1, cutoff=0.0)[0]]

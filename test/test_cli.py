@@ -29,6 +29,7 @@ def test_evolve_prints_a_command_for_its_champion_and_score_one_json_object():
     ("arguments", "message"),
     [
         ("evovle", "no command 'evovle'; the nearest is evolve"),
+        ("evolve world:=PILLARS", "named 'PILLARS'; the nearest is pillars"),
         ("evolve mase", "no experiment or file named 'mase'; the nearest is maze"),
         ("evolve seed=3", "'seed=3' is not of the form key:=value"),
         ("evolve seed:=1 seed:=2", "seed: given twice"),
