@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import stats
+import scipy  # it loads scipy.stats at first use, so a report is spared that second
 
 Result = dict[str, Any]  # a row of results.csv
 
@@ -38,26 +38,27 @@ def analyse(
             if (measure, this) in samples and (measure, that) in samples
         ]
     tested = [row for row in differences if row["p"] is not None]
-    for row, q in zip(tested, stats.false_discovery_control([r["p"] for r in tested]), strict=True):
+    corrected = scipy.stats.false_discovery_control([row["p"] for row in tested])
+    for row, q in zip(tested, corrected, strict=True):
         row["q"] = float(q)
     return {"means": means, "differences": differences}
 
 
 def _describe(values: list[float]) -> dict[str, Any]:
-    low, high = stats.ttest_1samp(values, 0).confidence_interval()
+    low, high = scipy.stats.ttest_1samp(values, 0).confidence_interval()
     figures = _defined(mean=np.mean(values), low=low, high=high, median=np.median(values))
     return {"runs": len(values), **figures}
 
 
 def _difference(these: list[float], those: list[float]) -> dict[str, Any]:
-    welch = stats.ttest_ind(these, those, equal_var=False)
+    welch = scipy.stats.ttest_ind(these, those, equal_var=False)
     low, high = welch.confidence_interval()
     return _defined(
         difference=np.mean(these) - np.mean(those),
         low=low,
         high=high,
         p=welch.pvalue if np.ptp(these) or np.ptp(those) else math.nan,
-        p_rank=stats.mannwhitneyu(these, those).pvalue,
+        p_rank=scipy.stats.mannwhitneyu(these, those).pvalue,
         q=math.nan,
     )
 
