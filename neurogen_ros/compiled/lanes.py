@@ -18,7 +18,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 WIDTH = 32  # two AVX-512 registers, so that one computes while the other waits
-_CACHE_LINE = 64  # bytes
+CACHE_LINE = 64  # bytes
 
 type Rows = NDArray[Any]  # [..., WIDTH]
 type Operand = Lanes | float
@@ -58,8 +58,8 @@ class LanesArray(Protocol):
 def allocate(*shape: int, dtype: DTypeLike = np.float32) -> Rows:
     """Return zeros of shape [*shape, WIDTH], aligned to a cache line."""
     size = math.prod(shape) * WIDTH * np.dtype(dtype).itemsize
-    memory = np.zeros(size + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
+    memory = np.zeros(size + CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % CACHE_LINE
     return memory[start : start + size].view(dtype).reshape(*shape, WIDTH)
 
 

@@ -162,12 +162,19 @@ def _first_lane(bits: types.Integer) -> tuple[Any, _Emit]:
     return bits, lambda _, builder, value: builder.cttz(value, ir.IntType(1)(0))
 
 
+def _align_stack(function: ir.Function) -> None:
+    """Keep the vectors that overflow the registers from straddling two cache lines."""
+    function.attributes.add("nounwind")  # llvmlite writes no alignment among no other attributes
+    function.attributes.alignstack = lanes.CACHE_LINE
+
+
 @defines(lanes.rows)
 def _rows(array: types.Array) -> tuple[Any, _Emit] | None:
     kind = {types.float32: _FLOATS, types.uint32: _WORDS}[array.dtype]
     view_type = types.Array(kind, array.ndim - 1, "C", aligned=False)
 
     def emit(context: Any, builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
+        _align_stack(builder.function)
         source = context.make_array(array)(context, builder, value)
         view = context.make_array(view_type)(context, builder)
         context.populate_array(
