@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -53,7 +54,7 @@ RULES = st.sampled_from(["fixed", "hebbian", "anti_hebbian"])
 @given(
     st.lists(st.tuples(NAMES, NAMES, st.floats(-0.75, 0.75, width=32), RULES), max_size=14),
     st.sampled_from(list(FUNCTIONS)),
-    st.integers(1, 3),
+    st.integers(1, 5),
 )
 def test_any_network_runs_as_the_manual_says(links, activation, sweeps):
     network = network_of(
@@ -64,6 +65,17 @@ def test_any_network_runs_as_the_manual_says(links, activation, sweeps):
     controller = Controller(network, CART)
     forces = [controller.step(observation)[0] for observation in observations]
     assert forces == pytest.approx(list(forces_by_the_manual(network, observations)), abs=2e-3)
+
+
+@pytest.mark.parametrize("sweeps", [1, 2, 3, 4, 5])
+def test_a_chain_takes_a_sweep_for_each_link(sweeps):
+    chain = ["x", "a", "b", "c", "force"]
+    links = [(*ends, 0.9) for ends in itertools.pairwise(chain)] + [("a", "force", 0.3)]
+    network = network_of(["theta", "bias", "x"], ["force"], links, "tanh", "cab", sweeps=sweeps)
+    observations = np.random.default_rng(0).uniform(-2, 2, (6, 2)).tolist()
+    controller = Controller(network, CART)
+    forces = [controller.step(observation)[0] for observation in observations]
+    assert forces == pytest.approx(list(forces_by_the_manual(network, observations)), abs=1e-4)
 
 
 def test_the_order_of_the_neurons_does_not_matter():

@@ -13,12 +13,13 @@ from neurogen_ros.compiled.arithmetic import clip, logistic
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.compiled.lanes import WIDTH, Lanes, Rows, allocate, fma, rows, splat
 from neurogen_ros.network.batch import FIXED, HEBBIAN, Frame, Links, link_order
-from neurogen_ros.network.network import MAX_NEURONS, Activation
+from neurogen_ros.network.network import MAX_NEURONS, MAX_SWEEPS, Activation
 from neurogen_ros.network.ports import Ports
 from neurogen_ros.network.wiring import Wiring, read_outputs, wire, write_inputs
 
 CLIP_UNIT, CLIP_SIGNED, LOGISTIC, TANH = range(4)  # in the order of Activation
 NEURONS, PLASTIC_LINKS = range(2)
+FIRST_SWEEP, LAST_SWEEP = range(2)  # that update a neuron, from 1
 _NO_MORE_LINKS = 1 << 24  # above any link_order
 
 
@@ -38,6 +39,9 @@ class NetworkBlock(NamedTuple):
     plastic: NDArray[np.uint32]  # [plastic link, (link, target)]
     rates: Rows  # [plastic link]
     counts: NDArray[np.int64]  # [NEURONS, PLASTIC_LINKS]
+    first_update: NDArray[np.uint32]  # [sweep + 1]
+    updates: NDArray[np.uint8]  # the neurons that each sweep has to update
+    spans: NDArray[np.int64]  # [neuron, (FIRST_SWEEP, LAST_SWEEP)]: scratch for planning those
     cursors: NDArray[np.int64]  # [lane]: scratch for merging
 
 
@@ -57,6 +61,9 @@ def make_network_block(frame: Frame, ports: Ports, capacity: int) -> NetworkBloc
         plastic=np.zeros((capacity, 2), np.uint32),
         rates=allocate(capacity),
         counts=np.zeros(2, np.int64),
+        first_update=np.zeros(MAX_SWEEPS + 1, np.uint32),
+        updates=np.zeros(MAX_SWEEPS * MAX_NEURONS, np.uint8),
+        spans=np.zeros((MAX_NEURONS, 2), np.int64),
         cursors=np.zeros(WIDTH, np.int64),
     )
 
@@ -94,6 +101,39 @@ def load(block: NetworkBlock, links: Links, bounds: Any, chosen: Any) -> None:
     for neuron in range(neurons):
         rows(block.activations)[neuron] = splat(0.0)
     block.counts[NEURONS], block.counts[PLASTIC_LINKS] = neurons, plastic
+    _plan_sweeps(block, len(block.wiring.inputs), neurons)
+
+
+@inlined
+def _plan_sweeps(block: NetworkBlock, inputs: int, neurons: int) -> None:
+    """List the updates that matter, which in a layered network is one for each neuron.
+
+    A neuron has settled one sweep after all its sources have. Before that, it needs an update only
+    if the next sweep reads it.
+    """
+    spans, sweeps = block.spans, block.sweeps
+    for neuron in range(neurons):
+        spans[neuron, FIRST_SWEEP], spans[neuron, LAST_SWEEP] = sweeps, neuron >= inputs
+    for sweep in range(1, sweeps):
+        for target in range(inputs, neurons):
+            for link in range(block.first_link[target], block.first_link[target + 1]):
+                if spans[block.sources[link], LAST_SWEEP] >= sweep:
+                    spans[target, LAST_SWEEP] = sweep + 1
+    for neuron in range(inputs, neurons):
+        spans[neuron, FIRST_SWEEP] = spans[neuron, LAST_SWEEP]
+    for sweep in range(sweeps, 1, -1):
+        for target in range(inputs, neurons):
+            if spans[target, FIRST_SWEEP] <= sweep <= spans[target, LAST_SWEEP]:
+                for link in range(block.first_link[target], block.first_link[target + 1]):
+                    source = block.sources[link]
+                    spans[source, FIRST_SWEEP] = min(spans[source, FIRST_SWEEP], sweep - 1)
+    planned = 0
+    for sweep in range(1, sweeps + 1):
+        for neuron in range(inputs, neurons):
+            if spans[neuron, FIRST_SWEEP] <= sweep <= spans[neuron, LAST_SWEEP]:
+                block.updates[planned] = neuron
+                planned += 1
+        block.first_update[sweep] = planned
 
 
 @inlined
@@ -109,23 +149,22 @@ def _least_pending(block: NetworkBlock, links: Links, bounds: Any, chosen: Any) 
 def think(block: NetworkBlock, observation: Rows, scales: Rows, step: int, command: Rows) -> None:
     """Make one control step: from the plant's observation to its command."""
     write_inputs(block.wiring, observation, scales, step, block.activations)
-    for _ in range(block.sweeps):
-        _sweep(block)
+    for sweep in range(block.sweeps):
+        _sweep(block, block.updates[block.first_update[sweep] : block.first_update[sweep + 1]])
     read_outputs(block.wiring, block.activations, command)
     _learn(block)
 
 
 @inlined
-def _sweep(block: NetworkBlock) -> None:
-    """Update every neuron but the inputs, all at once (Michel's equations 1 and 7)."""
+def _sweep(block: NetworkBlock, neurons: NDArray[np.uint8]) -> None:
+    """Update some neurons, all at once (Michel's equations 1 and 7)."""
     activations, weights, sums = rows(block.activations), rows(block.weights), rows(block.sums)
-    updated = range(np.uint64(len(block.wiring.inputs)), np.uint64(block.counts[NEURONS]))
-    for neuron in updated:
+    for neuron in neurons:
         total = splat(0.0)
         for link in range(block.first_link[neuron], block.first_link[neuron + np.uint64(1)]):
             total = fma(weights[link], activations[block.sources[link]], total)
         sums[neuron] = total
-    for neuron in updated:
+    for neuron in neurons:
         activations[neuron] = _transfer(block.activation, sums[neuron])
 
 
