@@ -59,3 +59,10 @@ def test_varying_leaves_the_parents_be_and_its_own_weights_change_nothing(encodi
 def test_what_is_no_genome_is_refused(encoding, bad):
     with pytest.raises(ValueError, match=r"genome|chromosome|convert"):
         encoding.parse(bad)
+
+
+@pytest.mark.parametrize(("hidden_bias", "biased"), [(False, 2), (True, 2 + 3)])
+def test_hidden_neurons_have_a_bias_if_asked(hidden_bias, biased):
+    problem = problem_for("walker", layered={"hidden": 3, "hidden_bias": hidden_bias})
+    network = problem.champion(np.ones(problem.dimension)).network
+    assert sum(network.neurons[link.source].name == "bias" for link in network.links) == biased

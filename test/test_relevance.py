@@ -57,6 +57,7 @@ ROBOT = "plant:=hardware port:=x"
         ("evolve michel_cartpole cartpole.spread:=0.5", "no trial has a random start"),
         ("evolve explore layered.mutation:=0.5", "does not mutate genomes"),
         ("evolve walker layered.shortcuts:=true", "layered.hidden is 0"),
+        ("evolve walker bias:=false layered.hidden:=2 layered.hidden_bias:=true", "bias is false"),
         ("evolve walker sweeps:=2", "one update does all"),
         ("evolve walker task:=avoid exploration.cell:=1", "only task:=exploration uses it"),
         ("evolve maze starts:=random start:=[0.1,0.1]", "drawn at random; .* give inside"),

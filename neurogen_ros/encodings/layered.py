@@ -15,6 +15,7 @@ from neurogen_ros.options import DECODING, MUTATION, Need, Options, Share, optio
 
 _MIDDLE_BYTE = 127.5
 _HIDDEN_LAYER = Need("layered.hidden is 0")
+_BIAS_INPUT = Need("bias is false")
 
 
 class LayeredOptions(Options):
@@ -23,7 +24,10 @@ class LayeredOptions(Options):
     SECTION = "layered"
     NEEDS = (DECODING,)
 
-    hidden: int = option(0, "Hidden neurons, in one layer with no bias.", ge=0, le=64)
+    hidden: int = option(0, "Hidden neurons, in one layer.", ge=0, le=64)
+    hidden_bias: bool = option(
+        False, "Link the bias to the hidden neurons too.", _HIDDEN_LAYER, _BIAS_INPUT
+    )
     recurrent: bool = option(
         False, "Link the hidden neurons (with none, the outputs) to one another."
     )
@@ -55,7 +59,8 @@ class Layered(Encoding):
         hidden = list(range(self.frame.terminals, self.frame.terminals + options.hidden))
         to_outputs = (senses if options.shortcuts or not hidden else []) + bias + hidden
         to_outputs += outputs if options.recurrent and not hidden else []
-        to_hidden = senses + (hidden if options.recurrent else [])
+        to_hidden = senses + (bias if options.hidden_bias else [])
+        to_hidden += hidden if options.recurrent else []
         self._links = np.array(
             [
                 (target, source, FIXED, 0)
@@ -68,10 +73,13 @@ class Layered(Encoding):
         self.dimension = self.most_weights = len(self._links)
 
     def provides(self) -> Set[Need]:
-        """Say whether there are links that do not come from an input."""
-        if self._options.hidden:
-            return {_HIDDEN_LAYER, INNER_LINKS}
-        return {INNER_LINKS} if self._options.recurrent else set()
+        """Say whether there is a bias, and whether some links do not come from an input."""
+        holds = {
+            _HIDDEN_LAYER: self._options.hidden,
+            _BIAS_INPUT: BIAS in self.frame.inputs,
+            INNER_LINKS: self._options.hidden or self._options.recurrent,
+        }
+        return {need for need, held in holds.items() if held}
 
     def random(self, count: int, rng: np.random.Generator) -> list[Genome]:
         """Draw weights evenly within ``initial_weight``."""
