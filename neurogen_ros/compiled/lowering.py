@@ -113,6 +113,12 @@ def _conversion(name: str, kind: _LanesType) -> tuple[_Emit, _LanesType]:
     return lambda builder, value: getattr(builder, name)(value, kind.vector), kind
 
 
+def _choose(builder: ir.IRBuilder, mask: ir.Value, yes: ir.Value, no: ir.Value) -> ir.Value:
+    """Select, and keep LLVM from making that a masked store, which takes a Zen 3 many cycles."""
+    chosen, fence = builder.select(mask, yes, no), _llvm(f"llvm.arithmetic.fence.v{WIDTH}f32")
+    return fence(builder, chosen) if chosen.type == _FLOATS.vector else chosen
+
+
 def _mask_as_number(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
     return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64))
 
@@ -146,7 +152,7 @@ for _function, _name in {
 }.items():
     _register_operation(_function, _llvm(f"llvm.{_name}.v{WIDTH}f32"))
 _register_operation(lanes.splat, lambda _, number: number)
-_register_operation(lanes.where, ir.IRBuilder.select)
+_register_operation(lanes.where, _choose)
 _register_operation(lanes.lane_bits, _mask_as_number, types.uint64)
 _register_operation(
     lanes.largest, _llvm(f"llvm.vector.reduce.umax.v{WIDTH}i32", ir.IntType(32)), types.uint32
