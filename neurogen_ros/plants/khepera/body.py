@@ -84,7 +84,6 @@ class Robots(NamedTuple):
     flat_build: Rows
     build: Build[Rows]  # the same memory
     scratch: Rows  # [reading], and one more if they are odd
-    zeros: Rows  # [reading]
     opposite: NDArray[np.uint32]  # [reading]
     slots_used: NDArray[np.int64]  # [1]
     nearby: walls.Nearby
@@ -93,6 +92,7 @@ class Robots(NamedTuple):
     flooring: patches.Flooring | None
     draws: int  # noise counters for each step: one for each two readings, then the wheels'
     disturbed: bool
+    has_wide_beams: bool
     has_inertia: bool
     stop_on_contact: bool
     max_speed: int
@@ -130,13 +130,8 @@ def sense(robots: Robots, step: int) -> None:
     first_floor, bumpers = first_light + len(build.light_axes), len(robots.opposite)
 
     if len(build.beams):
-        beams.look(
-            build.beams,
-            robots.nearby.slots[: max(robots.slots_used[0], 1)],
-            pose,
-            robots.zeros,
-            out,
-        )
+        slots = robots.nearby.slots[: robots.slots_used[0]]
+        beams.look(build.beams, robots.has_wide_beams, slots, pose, out)
     lidar.scan(robots.scanner, build.mount, pose, out)
     lamps.shine(robots.lighting, build.light_axes, arena, robots.state, pose, out[first_light:])
     patches.look_down(robots.flooring, build.floor_places, arena, pose, out[first_floor:])

@@ -49,6 +49,7 @@ class Builder:
     """Makes one profile's builds.
 
     Attributes:
+        beam_widths: Of its infrared and range sensors, in degrees.
         nominal: The flat build that is exactly as the profile says.
     """
 
@@ -59,6 +60,8 @@ class Builder:
         self._clearance, self._scales = clearance, scales
         self._sensors = [detector.sensor for detector in profile.detectors]
         self._of = functools.cache(self._find)
+        wedges = self._sensors[self._of(InfraredSensor, RangeSensor)]
+        self.beam_widths = [getattr(sensor, "beam", profile.beam) for sensor in wedges]
         tables = self._tables(Variation.none(len(self._sensors)))
         self._shapes = [table.shape[1:] for table in tables]
         self.nominal = _flat(tables)[0]
@@ -77,7 +80,6 @@ class Builder:
         infrared, wedges = self._of(InfraredSensor), self._of(InfraredSensor, RangeSensor)
         lights, floors = self._of(LightSensor), self._of(FloorSensor)
         bearings = self._values(slice(None), "bearing") + variation.bearing
-        widths = [getattr(sensor, "beam", profile.beam) for sensor in self._sensors[wedges]]
         growth = (profile.noise_lit - profile.noise_dark) / FULLY_LIT
         noise = self._options.sensor_noise
         counts = noise * profile.noise_dark, noise * growth, profile.saturation
@@ -85,7 +87,7 @@ class Builder:
         places = _columns(self._values(floors, "x"), self._values(floors, "y"))
         return Build(
             drive=self._drive(variation),
-            beams=beam_table(bearings[:, wedges], np.array(widths)),
+            beams=beam_table(bearings[:, wedges], np.array(self.beam_widths)),
             counts=np.full((trials, 3), counts),
             infrared=self._infrared(infrared, variation),
             ranges=self._ranges(self._of(Ranger), variation),
