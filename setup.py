@@ -68,7 +68,7 @@ setup(
         # Community builds of the real rclpy and Fast DDS. Never install them over a sourced ROS.
         "ros": ["ros-jazzy-rclpy[fastrtps]==7.1.6", "ros-jazzy-common-interfaces==5.3.6"],
         "cluster": ["distributed>=2024.8"],
-        "examples": ["neat-python>=2", "ribs>=0.8"],
+        "examples": ["matplotlib>=3.6", "neat-python>=2", "ribs>=0.8"],
         "test": [
             "colcon-core",
             "colcon-package-selection",

@@ -64,11 +64,12 @@ def test_bad_input_gets_one_line_and_starts_nothing(arguments, message, spawn):
     [
         ("learn_to_avoid", "trial, 0.0 in the last\nnot learning"),
         ("own_fitness", "m near the middle"),
-        ("map_elites", "of the archive is filled"),
+        ("map_elites 4000", "of the archive is filled"),
         ("evolve_with_neat", "Contact-free in"),
         ("step_a_champion", "wall ahead: left"),
     ],
 )
 def test_the_examples_run(example, expected):
-    command = [sys.executable, ROOT / "examples" / f"{example}.py"]
+    name, *arguments = example.split()
+    command = [sys.executable, ROOT / "examples" / f"{name}.py", *arguments]
     assert expected in subprocess.run(command, capture_output=True, text=True, check=True).stdout
