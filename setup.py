@@ -44,8 +44,8 @@ setup(
     install_requires=[
         # We use private parts of these four, so each has the oldest and newest that were tested.
         "cmaes>=0.12,<0.14",
-        "llvmlite>=0.44,<0.51",
-        "numba>=0.61,<0.69",
+        "llvmlite>=0.50,<0.51",
+        "numba>=0.68,<0.69",
         "rosbags>=0.11.9,<0.12",
         # numba cannot be imported beside an older one, such as Ubuntu 24.04's.
         "coverage>=7.6.1",

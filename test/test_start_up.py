@@ -42,6 +42,23 @@ def test_the_first_start_compiles_and_so_does_one_with_a_damaged_or_full_cache(s
     assert score() == (expected, "")
 
 
+def test_processes_that_start_together_compile_a_kernel_once():
+    code = """
+        import os, time
+        from neurogen_ros.compiled.jit import dispatcher
+        def double(number): return 2 * number
+        kernel = dispatcher(double, on_disk=True)
+        open(f"ready{os.getpid()}", "w").close()
+        while sum(name.startswith("ready") for name in os.listdir()) < 2:
+            time.sleep(0.001)
+        print(kernel(4), len(kernel.stats.cache_misses))
+    """
+    Path("program.py").write_text(textwrap.dedent(code))
+    options = {"env": os.environ | {"NUMBA_CACHE_DIR": "cache"}, "stdout": subprocess.PIPE}
+    both = [subprocess.Popen([sys.executable, "program.py"], **options) for _ in range(2)]
+    assert sorted(own.communicate(timeout=PATIENCE)[0] for own in both) == [b"8 0\n", b"8 1\n"]
+
+
 def test_ctrl_c_inside_the_compiler_is_not_blamed_on_the_cache():
     code = """
         from numba.core.codegen import CPUCodeLibrary

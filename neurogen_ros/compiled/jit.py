@@ -2,28 +2,33 @@
 
 import atexit
 import contextlib
+import fcntl
 import hashlib
 import logging
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numba
 import platformdirs
 from numba.core import caching
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 
 import neurogen_ros.compiled.lowering  # noqa: F401  (it teaches numba the lanes)
+from neurogen_ros.compiled.inlining import InlinedCompiler
 
 # Every package that defines a kernel, or a constant that one could use.
 KERNEL_PACKAGES = ("formats", "compiled", "network", "encodings", "plants", "tasks")
 
 # Kernels never allocate, so they do without reference counts, which would dominate short calls.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_LONGEST_TURN = 60.0  # s that a process waits for another to compile a kernel
 
 
 def dispatcher(
@@ -34,6 +39,8 @@ def dispatcher(
     On disk a function goes by its qualified name, so each that a factory makes needs its own.
     A function that is not ``ours`` holds a user's code: it may use all of numba, and is short.
     """
+    if options.get("forceinline"):
+        options["pipeline_class"] = InlinedCompiler
     compiled = numba.njit(**_OPTIONS | options)(function)
     if on_disk:
         users_folder = numba.config.CACHE_DIR
@@ -42,7 +49,32 @@ def dispatcher(
             compiled._cache = _DispensableCache(function, ours=ours)
         finally:
             numba.config.CACHE_DIR = users_folder
+        compiled.compile = _in_turn(
+            compiled.compile, f"{function.__module__}.{function.__qualname__}"
+        )
     return compiled
+
+
+def _in_turn(compile_or_load: Callable[[Any], Any], name: str) -> Callable[[Any], Any]:
+    """Have processes that need a kernel at once wait for the first, and load what it compiles."""
+
+    def in_turn(signature: Any) -> Any:
+        # numba's lock comes first, or two threads could each hold one and wait for the other.
+        with global_compiler_lock, contextlib.ExitStack() as held:
+            with contextlib.suppress(OSError):  # as on a full disk
+                _await_lock(held.enter_context(Path(cache_folder(), f"{name}.lock").open("a")))
+            return compile_or_load(signature)
+
+    return in_turn
+
+
+def _await_lock(file: IO[str]) -> None:
+    """Take a lock, or go on without it, since whoever holds it may have been suspended."""
+    deadline = time.monotonic() + _LONGEST_TURN
+    while time.monotonic() < deadline:
+        with contextlib.suppress(BlockingIOError):
+            return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        time.sleep(0.01)
 
 
 @cache
