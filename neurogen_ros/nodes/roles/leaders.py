@@ -22,6 +22,7 @@ from neurogen_ros.nodes.starting.graph import LAUNCHED_VARIABLE, VIEWER
 from neurogen_ros.process import deferred_signals
 from neurogen_ros.runs.champion import Champion
 from neurogen_ros.runs.observer import Observer, StoppedError
+from neurogen_ros.runs.problem import Problem
 from neurogen_ros.runs.progress import Progress
 from neurogen_ros.runs.run import provenance, run_experiment
 from neurogen_ros.settings.parts import experiment_keys, make_task
@@ -72,10 +73,11 @@ class Evolver(Leader):
     def run(self) -> None:
         """Fill the run folder, and say how to run the champion again."""
         settings = self.settings
+        route = functools.partial(self.conductor.route, shown="training")
+        Problem.of(settings, route).warm_up()  # while the plant does the same
         plant = self.conductor.status()  # first, so that its start-up is not timed as search
         if settings.record:
             self.conductor.await_recorder()
-        route = functools.partial(self.conductor.route, shown="training")
         launched = LAUNCHED_VARIABLE in os.environ
         run = run_experiment(
             settings,
