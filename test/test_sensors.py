@@ -25,6 +25,16 @@ def robot(*sensors):
     return BODY | {"sensors": list(sensors)}
 
 
+@pytest.mark.parametrize("sensor", [{"kind": "range", "reach": 1}, {"kind": "lidar", "reach": 1}])
+def test_the_largest_robot_fits_the_record_that_all_share(sensor):
+    sensors = [sensor] * 64 if sensor["kind"] == "range" else [sensor | {"sectors": 64}]
+    largest, usual = (simulator_for("walker", robot=own) for own in (robot(*sensors), "khepera1"))
+    assert (
+        largest.starts(Trials("training", 0, 1, 1)).dtype
+        == usual.starts(Trials("training", 0, 1, 1)).dtype
+    )
+
+
 def nearest_in_wedge(obstacles, apex, bearing, width, reach):
     angles = bearing + np.radians(np.linspace(-width / 2, width / 2, 5))
     rim = apex + 2 * reach * np.column_stack([np.cos(angles), np.sin(angles)])

@@ -1,6 +1,5 @@
 """The body of a robot on two wheels: its senses, its drive and its contacts, for a block."""
 
-import functools
 import math
 from typing import NamedTuple
 
@@ -38,6 +37,7 @@ from neurogen_ros.plants.khepera.builds import (
     CONTACT_SQUARED,
     DELAYED,
     HALF_TURN,
+    LARGEST_BUILD,
     SLIP,
     STRIDE,
     SURGE,
@@ -54,19 +54,19 @@ PENDING, SPEED = range(2)  # of a wheel: the last command, and the speed that it
 SWAPPED, ARENA = range(2)  # of a trial
 _BUMPER_OVERLAP = math.tan(math.radians(10))  # a hit this near to straight ahead presses both
 _FIRST_SHOWN_READING = 6
-_BUILD_ROOM = 320  # numbers; enough for a lidar of 36 sectors
 
-
-@functools.cache
-def start_type(build: int) -> np.dtype[np.void]:
-    """Return the record that ``place`` takes. ``origin`` is that of its arena.
-
-    Each type costs a compilation, so its arrays have room to spare and most robots share one.
-    """
-    fields = [("arena", "u4"), ("key", "u4"), ("origin", "f8", 2), ("pose", "f4", 4)]
-    room = math.ceil(build / _BUILD_ROOM) * _BUILD_ROOM
-    robot = [("swapped", "f4"), ("glare", "f4", (MAX_READINGS,)), ("build", "f4", (room,))]
-    return np.dtype([*fields, *robot])
+# What ``place`` takes. Each type of record would cost a compilation, so all robots share this one.
+START = np.dtype(
+    [
+        ("arena", "u4"),
+        ("key", "u4"),
+        ("origin", "f8", 2),  # of its arena
+        ("pose", "f4", 4),
+        ("swapped", "f4"),
+        ("glare", "f4", (MAX_READINGS,)),
+        ("build", "f4", (LARGEST_BUILD,)),
+    ]
+)
 
 
 class Robots(NamedTuple):

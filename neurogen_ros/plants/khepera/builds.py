@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from neurogen_ros.compiled.lanes import WIDTH, Rows
 from neurogen_ros.formats.profile import Profile
 from neurogen_ros.formats.sensors import (
+    MAX_READINGS,
     FloorSensor,
     InfraredSensor,
     LightSensor,
@@ -28,6 +29,7 @@ from neurogen_ros.plants.khepera.variation import Variation
 # of that; each is there for both wheels. SURGE is the most that a speed changes in a step.
 STRIDE, SLIP = 0, 2
 HALF_TURN, SURGE, DELAYED, CONTACT_SQUARED, CLOSE_SQUARED = range(4, 9)
+LARGEST_BUILD = 16 + 12 * MAX_READINGS  # numbers; a range sensor has the most
 
 
 class Build[TableT](NamedTuple):

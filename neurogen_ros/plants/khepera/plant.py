@@ -119,7 +119,7 @@ class Khepera(Robot):
         poses = np.empty((count, 3))
         poses[:, 2] = draws[:, 0] * 2 * math.pi
         size = len(self._builders[0].nominal)
-        starts = np.zeros(count, body.start_type(size))
+        starts = np.zeros(count, body.START)
         pairings = _pairings(worlds, len(self.profiles))
         for turn, (world, robot) in enumerate(pairings[:count]):
             number, own = world * len(self.profiles) + robot, slice(turn, None, len(pairings))
