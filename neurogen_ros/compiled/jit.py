@@ -73,7 +73,8 @@ def _await_lock(file: IO[str]) -> None:
     deadline = time.monotonic() + _LONGEST_TURN
     while time.monotonic() < deadline:
         with contextlib.suppress(BlockingIOError):
-            return fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return
         time.sleep(0.01)
 
 
