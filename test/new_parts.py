@@ -138,6 +138,6 @@ class Climbing(Search):
 
     def _propose(self):
         if not self.genomes:
-            return self._first_generation(self._rng())
+            return self._first_generation(self.rng())
         parents = self.genomes[:1] * (self.breeding.population - self._kept)
-        return self.genomes[: self._kept] + self.encoding.vary(parents, [], self._rng())
+        return self.genomes[: self._kept] + self.encoding.vary(parents, [], self.rng())

@@ -215,10 +215,9 @@ def test_the_largest_worlds_are_read_back_and_more_are_refused_before_anything_i
     ("experiment", "keys"),
     [
         ("explore", {"search": "tuned", "layered.hidden": 64}),
-        ("cartpole", {"growth.max_genes": 1000, "tuned.population": 48}),
         ("explore", {"layered.hidden": 64, "evaluation": "service"}),
     ],
 )
 def test_a_search_that_could_meet_a_limit_midway_is_refused_before_it_starts(experiment, keys):
-    assert "past the limits of CMA-ES" in neurogen("evolve", experiment, **keys).refusal()
+    assert "past the limit of CMA-ES" in neurogen("evolve", experiment, **keys).refusal()
     assert not Path("runs").exists()

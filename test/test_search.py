@@ -2,11 +2,14 @@
 
 import json
 
+import cmaes
 import numpy as np
 import pytest
+import scipy.linalg
 
 from neurogen_ros.encodings import ENCODINGS
 from neurogen_ros.search import SEARCHES
+from neurogen_ros.search.gaussian import Gaussian
 from neurogen_ros.settings.loading import load_settings
 from neurogen_ros.settings.migration import migrated_search
 from neurogen_ros.settings.parts import make_encoding, make_search, make_task
@@ -36,7 +39,7 @@ def advance(search, generations):
 
 def test_it_climbs_and_keeps_its_population_sorted(new_search, request):
     gains = []
-    for seed in range(1, 11):  # CMA-ES takes another path on each kind of processor
+    for seed in range(1, 11):
         first, last = advance(new_search(seed=seed), 1), advance(new_search(seed=seed), 40)
         gains.append(last.fitness.mean() - first.fitness.mean())
     # On whole chromosomes it stalls, at a gain of 0.35 with a deviation of 0.13 between seeds.
@@ -53,14 +56,62 @@ def test_it_continues_exactly_from_its_state(new_search, pause):
     assert advance(resumed, 8 - pause).state() == advance(new_search(), 8).state()
 
 
-def test_cmaes_continues_exactly_from_the_fitnesses_that_the_first_release_stored():
-    unbroken, resumed = search_for("explore"), search_for("explore")
-    told = np.random.default_rng(0).random((5, 48))
+def test_cmaes_resumes_where_the_fitnesses_that_the_first_release_stored_had_led_it():
+    resumed, told = search_for("explore"), np.random.default_rng(0).random((5, 48))
+    seed = int(np.random.default_rng([1, 100, 0, 0]).integers(2**32))
+    released = cmaes.CMA(np.zeros(resumed.encoding.dimension), 0.5, seed=seed, population_size=48)
     for fitness in told:
-        unbroken.ask()
-        unbroken.tell(fitness)
+        vectors = [released.ask() for _ in fitness]
+        released.tell(list(zip(vectors, -fitness, strict=True)))
     resumed.restore(migrated_search({"told": told.tolist()}, search_for("explore")))
-    assert advance(resumed, 2).state() == advance(unbroken, 2).state()
+    assert resumed.genomes[0] == pytest.approx(vectors[told[-1].argmax()])
+    assert resumed.gaussian.mean == pytest.approx(released.mean)
+    assert advance(resumed, 2).generation == 7
+
+
+@pytest.mark.parametrize(("dimension", "population"), [(1, 4), (5, 12), (30, 7), (8, 300)])
+@pytest.mark.parametrize("ranked", [False, True])
+def test_a_gaussian_adapts_as_the_cmaes_librarys_does(dimension, population, ranked):
+    rng, zeros = np.random.default_rng(0), np.zeros(dimension)
+    ours = Gaussian(zeros, 0.7, np.eye(dimension), zeros, zeros)
+    theirs = cmaes.CMA(zeros, 0.7, population_size=population)
+    for generation in range(1, 7):
+        draws = rng.standard_normal((population, dimension))
+        draws = draws[np.argsort(draws.sum(axis=1))] if ranked else draws  # as on a slope
+        steps = draws @ scipy.linalg.sqrtm(ours.covariance).real  # the root that it whitens by
+        theirs.tell(list(zip(ours.mean + ours.sigma * steps, range(population), strict=True)))
+        ours.adapt(draws, steps, generation)
+    assert ours.mean == pytest.approx(theirs.mean, rel=1e-5)
+    assert ours.sigma**2 * ours.covariance == pytest.approx(theirs._sigma**2 * theirs._C, rel=1e-4)
+
+
+def test_cmaes_solves_a_turned_ellipsoid_as_soon_as_that_library():
+    size = search_for("explore").encoding.dimension
+    turn = scipy.linalg.orth(np.random.default_rng(0).normal(size=(size, size)))
+
+    def cost(vectors):
+        return (((np.array(vectors) - 1) @ turn * np.geomspace(1, 100, size)) ** 2).sum(axis=1)
+
+    ours = search_for("explore")
+    theirs = cmaes.CMA(np.zeros(size), 0.5, seed=1, population_size=48)
+    while cost([ours.gaussian.mean]) > 1e-4 and not ours.converged:
+        ours.tell(-cost(ours.ask()))
+    while cost([theirs.mean]) > 1e-4:
+        vectors = [theirs.ask() for _ in range(48)]
+        theirs.tell(list(zip(vectors, cost(vectors), strict=True)))
+    assert ours.generation == pytest.approx(theirs.generation, rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("fitness", "latest"),
+    [(lambda _: 1.0, 30), (lambda genome: -abs(genome[0]), 3000), (np.linalg.norm, 3000)],
+    ids=["plateau", "ridge", "no summit"],
+)
+def test_cmaes_knows_when_to_give_up(fitness, latest):
+    search = search_for("explore")
+    while not search.converged and search.generation < latest:
+        search.tell(np.array([fitness(genome) for genome in search.ask()], float))
+    assert 10 < search.generation < latest
 
 
 def test_the_seed_matters(new_search):

@@ -35,7 +35,7 @@ CHECKPOINT_SECONDS = 1.0
 CHECKPOINT_SHARE = 0.02  # of the run's time, at most
 _CHARTED_ROWS = 500
 _LAUNCH = ("ros2", "launch", "neurogen_ros")
-_LIBRARIES = ("numpy", "numba", "llvmlite", "shapely", "cmaes")
+_LIBRARIES = ("numpy", "numba", "llvmlite", "shapely")
 
 
 @dataclass(frozen=True)

@@ -107,7 +107,8 @@ class Search(Part, ABC):
         if not len(self.genomes) == len(self.fitness) == size:
             raise ValueError("the population is not whole")
 
-    def _rng(self) -> np.random.Generator:
+    def rng(self) -> np.random.Generator:
+        """Return this generation's random numbers."""
         seed = self.breeding.seed, _SEARCH_STREAM, self.breeding.attempt, self.generation
         return np.random.default_rng((*seed, self.breeding.round) if self.breeding.round else seed)
 

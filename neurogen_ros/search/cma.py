@@ -1,25 +1,23 @@
-"""The covariance matrix adaptation evolution strategy, from the ``cmaes`` library."""
+"""The covariance matrix adaptation evolution strategy."""
 
-import sys
+import math
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from neurogen_ros.encodings.base import Genome, Genomes, packed, unpacked
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.options import SEARCHING, Options, option
 from neurogen_ros.search.base import Breeding, Search
+from neurogen_ros.search.gaussian import Floats, Gaussian
 
 MAX_DIMENSION = 1000
-MAX_UPDATE = 25_000_000  # the library's update holds population x dimension^2 numbers
 WIDENING = 3.0  # of the steps that are carried over from an earlier tuning
 _NARROWEST = 1e-6  # variance of those, as a share of a new weight's
-
-# What a generation changes in the library's object, which has no way to store it but a pickle.
-# Its eigenvectors are left out, since telling discards them.
-_ARRAYS = ("_mean", "_C", "_pc", "_p_sigma", "_funhist_values")
+_NEGLIGIBLE = 1e-12  # a difference in fitness; or a step, as a share of the first
+_WIDEST = 1e4  # a step that means that the search has diverged
+_MOST_ELONGATED = 1e7  # one axis over another; beyond it, the covariance is lost in rounding
 
 
 class CmaesOptions(Options):
@@ -32,34 +30,23 @@ class CmaesOptions(Options):
 
 
 def check_size(population: int, dimension: int) -> None:
-    """Raise a NeurogenError if the library could not search so much, or there is nothing to."""
+    """Raise a NeurogenError if there is too much to search, or nothing."""
     if not dimension:
         raise NeurogenError("search: tuning a grown network needs growth.weights:=graded")
     if population < 4:
         raise NeurogenError("population: cmaes needs at least 4")
-    if dimension > MAX_DIMENSION or population * dimension**2 > MAX_UPDATE:
+    if dimension > MAX_DIMENSION:
         raise NeurogenError(
-            f"search: {population} genomes of up to {dimension:,} numbers are past the limits of "
-            f"CMA-ES: {MAX_DIMENSION:,} numbers, and genomes x numbers² of {MAX_UPDATE:,}"
+            f"search: genomes of up to {dimension:,} numbers are past the limit of CMA-ES, "
+            f"which is {MAX_DIMENSION:,}"
         )
-
-
-def _library() -> Any:
-    """Import ``cmaes`` without the optional scipy.stats, which takes a second and is not used."""
-    is_hidden = sys.modules.setdefault("scipy.stats", None) is None  # type: ignore[arg-type]
-    try:
-        import cmaes
-    finally:
-        if is_hidden:
-            del sys.modules["scipy.stats"]
-    return cmaes
 
 
 class Estimate(NamedTuple):
     """What a tuning has learnt: the genome at its mean, and the covariance of those weights."""
 
     genome: Genome
-    covariance: NDArray[np.float64]
+    covariance: Floats
 
 
 class Cmaes(Search):
@@ -74,10 +61,10 @@ class Cmaes(Search):
         self, breeding: Breeding, options: CmaesOptions, earlier: Estimate | None = None
     ) -> None:
         super().__init__(breeding)
-        self._earlier = earlier
-        self._sigma, self._seed = options.sigma, int(self._rng().integers(2**32))
+        self._earlier, self._sigma = earlier, options.sigma
         self._shape = breeding.ancestors[0] if breeding.ancestors else None
-        self._vectors: list[NDArray[np.float64]] = []
+        self._draws = self._steps = np.empty((0, 0))
+        self._extremes: list[float] = []  # the best and the worst fitness of recent generations
 
     def check(self) -> None:
         """Its size is fixed from the start."""
@@ -87,68 +74,92 @@ class Cmaes(Search):
     @property
     def converged(self) -> bool:
         """Whether the distribution has collapsed, diverged or met a plateau."""
-        return self.generation > 0 and bool(self._strategy.should_stop())
+        if not self.generation:
+            return False
+        if self._factor is None:
+            return True
+        own, axes = self.gaussian, np.diag(self._factor)
+        deviations = own.sigma * np.sqrt(np.diag(own.covariance))
+        is_flat = self.generation > self._patience and np.ptp(self._extremes) < _NEGLIGIBLE
+        return bool(
+            is_flat
+            or not self._sigma * _NEGLIGIBLE < deviations.max() < _WIDEST
+            or axes.max() > _MOST_ELONGATED * axes.min()
+            or (own.mean + deviations / 5 == own.mean).any()
+        )
+
+    @cached_property
+    def gaussian(self) -> Gaussian:
+        """The distribution that it draws from."""
+        self.check()
+        mean = self._mean()
+        zeros = np.zeros_like(mean)
+        return Gaussian(mean, self._sigma, self._covariance(len(mean)), zeros, zeros)
+
+    def genomes_of(self, vectors: Floats) -> Genomes:
+        """Return the genomes that points of that distribution stand for."""
+        if self._shape is None:
+            return self.encoding.from_vectors(vectors)
+        return self.encoding.with_weights(self._shape, vectors)
 
     def estimate(self) -> Estimate:
         """Return what it has learnt of its ancestor's weights."""
-        assert self._shape is not None
-        strategy = self._strategy
-        [genome] = self.encoding.with_weights(self._shape, strategy._mean[None])
-        return Estimate(genome, strategy._sigma**2 * strategy._C)
+        own = self.gaussian
+        [genome] = self.genomes_of(own.mean[None])
+        return Estimate(genome, own.sigma**2 * own.covariance)
 
     def state(self) -> dict[str, Any]:
-        """Add the distribution and its random numbers."""
-        strategy = self._strategy
-        arrays = {name: packed(getattr(strategy, name)) for name in _ARRAYS}
-        kind, words, *rest = strategy._rng.get_state()
-        noise = [kind, words.tolist(), *rest]
-        return super().state() | {"arrays": arrays, "sigma": float(strategy._sigma), "noise": noise}
+        """Add the distribution, and what tells a plateau."""
+        gaussian = {name: packed(np.asarray(own)) for name, own in vars(self.gaussian).items()}
+        return super().state() | {"gaussian": gaussian, "extremes": self._extremes}
 
     def restore(self, state: dict[str, Any]) -> None:
-        """Restore the distribution too."""
+        """Restore those too."""
         super().restore(state)
-        strategy = self._strategy
-        for name in _ARRAYS:
-            array = getattr(strategy, name)
-            array[:] = unpacked(state["arrays"][name], array.dtype).reshape(array.shape)
-        strategy._g, strategy._sigma = self.generation, float(state["sigma"])
-        strategy._rng.set_state(tuple(state["noise"]))
+        for name, new in vars(self.gaussian).items():
+            stored = unpacked(state["gaussian"][name], np.float64).reshape(np.shape(new))
+            setattr(self.gaussian, name, stored[()])
+        self._extremes = list(map(float, state["extremes"]))
 
-    def _mean(self) -> NDArray[np.float64]:
+    @cached_property
+    def _factor(self) -> Floats | None:
+        return self.gaussian.factor()
+
+    @property
+    def _patience(self) -> int:
+        """Generations with one fitness that make a plateau."""
+        return 10 + math.ceil(30 * len(self.gaussian.mean) / self.breeding.population)
+
+    def _mean(self) -> Floats:
         if self._shape is None:
             return np.zeros(self.encoding.dimension)
         return self.encoding.weights(self._shape)
 
-    def _covariance(self) -> NDArray[np.float64] | None:
+    def _covariance(self, dimension: int) -> Floats:
         """Return the first one, in units of ``sigma``. No direction starts wider than that."""
         if self._earlier is None or self._shape is None:
-            return None
+            return np.eye(dimension)
         names, old = (self.encoding.weight_names(g) for g in (self._shape, self._earlier.genome))
         shared = [name for name in dict.fromkeys(names) if name in old]
         here, there = ([own.index(name) for name in shared] for own in (names, old))
-        covariance = np.eye(len(names))
+        covariance = np.eye(dimension)
         kept = self._earlier.covariance[np.ix_(there, there)]
         covariance[np.ix_(here, here)] = kept * (WIDENING / self._sigma) ** 2
         variances, axes = np.linalg.eigh(covariance)
-        bounded: NDArray[np.float64] = axes * np.clip(variances, _NARROWEST, 1) @ axes.T
+        bounded: Floats = axes * np.clip(variances, _NARROWEST, 1) @ axes.T
         return bounded
 
-    @cached_property
-    def _strategy(self) -> Any:
-        self.check()
-        size = self.breeding.population
-        strategy = _library().CMA(
-            self._mean(), self._sigma, seed=self._seed, population_size=size, cov=self._covariance()
-        )
-        strategy._funhist_values[:] = 0  # it is allocated empty, and would be stored so
-        return strategy
-
     def _propose(self) -> Genomes:
-        self._vectors = [self._strategy.ask() for _ in range(self.breeding.population)]
-        if self._shape is None:
-            return self.encoding.from_vectors(np.array(self._vectors))
-        return self.encoding.with_weights(self._shape, np.array(self._vectors))
+        own = self.gaussian
+        # Whoever goes on past convergence gets steps along the axes alone.
+        factor = np.diag(np.diag(own.covariance) ** 0.5) if self._factor is None else self._factor
+        self._draws = self.rng().standard_normal((self.breeding.population, len(own.mean)))
+        self._steps = self._draws @ factor.T
+        return self.genomes_of(own.mean + own.sigma * self._steps)
 
-    def _select(self, genomes: list[Genome], fitness: NDArray[np.float64]) -> None:
+    def _select(self, genomes: list[Genome], fitness: Floats) -> None:
         super()._select(genomes, fitness)
-        self._strategy.tell(list(zip(self._vectors, (-fitness).tolist(), strict=True)))
+        order = np.argsort(-fitness, kind="stable")
+        self.gaussian.adapt(self._draws[order], self._steps[order], self.generation + 1)
+        del self._factor
+        self._extremes = [*self._extremes, *self.fitness[[0, -1]].tolist()][-2 * self._patience :]

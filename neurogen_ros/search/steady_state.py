@@ -26,7 +26,7 @@ class SteadyState(Search):
         self._options = options
 
     def _propose(self) -> Genomes:
-        rng, size, options = self._rng(), self.breeding.population, self._options
+        rng, size, options = self.rng(), self.breeding.population, self._options
         if not self.genomes:
             return self._first_generation(rng)
         births = min(max(1, round(options.renewal * size)), size - 1)

@@ -25,7 +25,7 @@ class Truncation(Search):
         self.selected = max(1, round(options.selected * breeding.population))
 
     def _propose(self) -> Genomes:
-        rng = self._rng()
+        rng = self.rng()
         if not self.genomes:
             return self._first_generation(rng)
         parents = [self.genomes[n % self.selected] for n in range(self.breeding.population)]

@@ -19,6 +19,8 @@ from neurogen_ros.formats.run_files import (
     SETTINGS_FILE,
 )
 from neurogen_ros.search.base import Search
+from neurogen_ros.search.cma import Cmaes
+from neurogen_ros.search.gaussian import Gaussian
 from neurogen_ros.search.tuned import Tuned
 from neurogen_ros.settings.layers import Layer
 
@@ -56,11 +58,6 @@ def migrated_search(state: dict[str, Any], search: Search) -> dict[str, Any]:
 
     Format 1 began with genomes as lists, and with only the fitnesses that CMA-ES was told.
     """
-    if "told" in state:
-        for fitness in state["told"]:
-            search.ask()
-            search.tell(np.array(fitness, np.float64))
-        return search.state()
     if isinstance(search, Tuned):
         tuning = state["shape"] is not None
         stage = search.tuner(search.encoding.parse(state["shape"])) if tuning else search
@@ -70,11 +67,32 @@ def migrated_search(state: dict[str, Any], search: Search) -> dict[str, Any]:
 
 def _with_packed_genomes(state: dict[str, Any], search: Search) -> dict[str, Any]:
     if "told" in state:
-        return migrated_search(state, search)
+        assert isinstance(search, Cmaes)
+        return _replayed(state["told"], search)
     genomes = state["genomes"]
     if genomes and isinstance(genomes[0], list):
         genomes = [packed(search.encoding.parse(genome)) for genome in genomes]
     return state | {"genomes": genomes}
+
+
+def _replayed(told: list[list[float]], search: Cmaes) -> dict[str, Any]:
+    """Return where some fitnesses led the ``cmaes`` library, with which that release searched."""
+    import cmaes
+
+    first, size = search.gaussian, search.breeding.population
+    seed = int(search.rng().integers(2**32))
+    strategy = cmaes.CMA(first.mean, first.sigma, seed=seed, population_size=size)
+    for fitness in told:
+        vectors = np.array([strategy.ask() for _ in range(size)])
+        strategy.tell([(vector, -own) for vector, own in zip(vectors, fitness, strict=True)])
+    if told:
+        order, genomes = np.argsort(np.negative(fitness), kind="stable"), search.genomes_of(vectors)
+        search.genomes, search.fitness = [genomes[n] for n in order], np.take(fitness, order)
+    search.generation = len(told)
+    search.gaussian = Gaussian(
+        strategy.mean, strategy._sigma, strategy._C, strategy._pc, strategy._p_sigma
+    )
+    return search.state() | {"extremes": [f(own) for own in told for f in (max, min)]}
 
 
 def _own_fitness(file: Path) -> str | None:
