@@ -12,6 +12,7 @@ os.environ |= {
 }
 
 from benchmarks import (
+    overheads,
     own_work,
     papers,
     quality,
@@ -26,7 +27,7 @@ from benchmarks import (
 )
 
 MODULES = (
-    *(versus, speed, own_work, ros, viewing, stopping),
+    *(versus, speed, own_work, overheads, ros, viewing, stopping),
     *(quality, regrowing, transfer, papers, survival),
 )
 BENCHMARKS = {function.__name__: function for module in MODULES for function in module.BENCHMARKS}

@@ -15,25 +15,7 @@ from rosbags.typesys import Stores, get_typestore
 from sensor_msgs.msg import JointState
 
 import neurogen_ros
-from benchmarks.common import SEEDS, neurogen, say, start, summary_of
-
-
-def service():
-    """The service route's rate as a share of the local one's, and its rate late in a run."""
-    for experiment in "maze", "walker", "michel_maze", "michel_cartpole":
-        seconds = {}
-        for route in ("local", "service") * 3:
-            out = f"{experiment}-{route}-{time.time()}"
-            neurogen("evolve", experiment, evaluation=route, out=out, report=False)
-            seconds[route] = min(seconds.get(route, np.inf), summary_of(out)["seconds"])
-        say(f"{experiment}: {seconds['local'] / seconds['service']:.0%}")
-    keys = {"population": 4, "steps": 20, "validation.every": 1000, "report": False}
-    for calls in 2000, 20_000:
-        neurogen("evolve", "walker", evaluation="service", generations=calls, out=calls, **keys)
-        say(
-            f"{calls} small generations: "
-            f"{1000 * summary_of(str(calls))['seconds'] / calls:.3f} ms each"
-        )
+from benchmarks.common import SEEDS, neurogen, say, start
 
 
 def bag_topic(folder, topic):
@@ -119,4 +101,4 @@ def robot():
         say(f"{name}: {np.mean(rates):.2f} Hz, contacts {contacts}, {sum(false)} false readings")
 
 
-BENCHMARKS = service, topics, robot
+BENCHMARKS = topics, robot
