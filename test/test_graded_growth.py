@@ -75,7 +75,7 @@ def test_each_mechanism_can_be_taken_away():
     def embryo(*genes, **growth):
         encoding = encoding_for(growth=growth)
         batch, grown = encoding.develop([genes_of(*genes)], encoding.plan)
-        return batch.links, grown.cells["place"][: grown.counts[CELLS]].tolist()
+        return batch.links, grown.places[: grown.counts[CELLS]].tolist()
 
     seeking = (LEFT, "EXT_A", 8), (DISTANCE, "LINK_A", 8)
     assert [len(embryo(*seeking, diffusion=own)[0]) for own in (0.3, 0)] == [8, 0]

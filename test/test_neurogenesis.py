@@ -45,10 +45,10 @@ def spot(plan, place):
 
 
 @njit
-def diffused(torus, field, steps):
+def diffused(torus, reached, field, steps):
     other = np.zeros_like(field)
     for _ in range(steps):
-        space.diffuse(torus, 0.3, field, other)
+        space.diffuse(torus, 0.3, reached, field, other)
         field, other = other, field
     return field
 
@@ -56,7 +56,7 @@ def diffused(torus, field, steps):
 def drop_at(torus, row, column, steps):
     field = np.zeros(len(torus.neighbours), np.float32)
     field[torus.places[row, column]] = 1
-    return diffused(torus, field, steps)
+    return diffused(torus, np.array([row, row]), field, steps)
 
 
 @pytest.mark.parametrize(("row", "column"), [(0, 0), (27, 37), (13, 0), (14, 20), (27, 5)])
@@ -72,6 +72,19 @@ def test_diffusion_conserves_protein_and_is_the_same_in_six_directions(row, colu
         rays = torus.neighbours[rays, range(6)]
         assert field[rays] == pytest.approx([field[rays[0]]] * 6, rel=1e-5, abs=0)
         assert field[rays[0]] > 0
+
+
+@given(st.integers(16, 70), st.integers(8, 20), st.integers(0, 10_000), st.integers(1, 30))
+def test_a_drop_spreads_as_the_equation_says_on_any_torus(width, half_height, place, steps):
+    torus = space.make_torus(width, 2 * half_height)
+    row, column = divmod(place % torus.places.size, width)
+    expected = np.zeros(len(torus.neighbours))
+    expected[torus.places[row, column]] = 1
+    for _ in range(steps):
+        expected += 0.3 / 6 * (expected[torus.neighbours] - expected[:, None]).sum(axis=1)
+    field = drop_at(torus, row, column, steps)
+    assert field[torus.places] == pytest.approx(expected[torus.places], rel=1e-4, abs=1e-30)
+    assert field[space.NOWHERE] == 0
 
 
 @pytest.mark.parametrize(("width", "height"), [(38, 28), (17, 16), (16, 50)])
@@ -138,7 +151,7 @@ def test_an_external_repressor_shields_the_cells_near_it():
         (FORCE, "EXT_A", 4), (FORCE, "EXT_A", 5), (X, "EXT_R", 5), (5, "LINK_A", 4)
     )
     assert links == [(FORCE, FORCE, 10)]
-    assert field_of(embryo, plan, 5)[embryo.cells[X]["place"]] < 0
+    assert field_of(embryo, plan, 5)[embryo.places[X]] < 0
 
 
 def test_a_repulsive_axon_runs_down_the_gradient():
@@ -160,8 +173,8 @@ def test_a_daughter_migrates_by_the_four_rules(division, secretion, approaches):
     delay = [(earlier, "INT_A", later) for earlier, later in itertools.pairwise([X, *range(6, 14)])]
     _, embryo, plan = develop((FORCE, secretion, 5), *delay, (13, division, 5))
     assert embryo.counts[CELLS] == 4
-    mother, source, daughter = (spot(plan, embryo.cells[n]["place"]) for n in (X, FORCE, 3))
-    assert embryo.cells[3]["type"] == 5
+    mother, source, daughter = (spot(plan, embryo.places[n]) for n in (X, FORCE, 3))
+    assert embryo.types[3] == 5
     distance = np.linalg.norm(daughter - source)
     assert (
         distance == pytest.approx(1) if approaches else distance > np.linalg.norm(mother - source)
@@ -172,7 +185,7 @@ def test_a_daughter_that_nothing_draws_away_dies_unless_she_may_stay():
     assert develop((X, "CELL_A", 5))[1].counts[CELLS] == 3
     _, embryo, plan = develop((X, "CELL_A", 5), growth={"daughters": "stay_beside"})
     assert embryo.counts[CELLS] == 4
-    assert embryo.cells[3]["place"] in plan.torus.neighbours[embryo.cells[X]["place"]]
+    assert embryo.places[3] in plan.torus.neighbours[embryo.places[X]]
 
 
 @pytest.mark.parametrize("size", [(38, 28), (16, 16), (61, 40)])
@@ -201,10 +214,10 @@ def test_any_chromosome_grows_a_valid_network_within_the_caps(genes, daughters):
     encoding = encoding_for("michel_maze", growth={"daughters": daughters})
     genome = np.array(genes, np.int32)
     batch, embryo = encoding.develop([genome], encoding.plan)
-    network, cells = batch.network(0), embryo.cells[: embryo.counts[CELLS]]
+    network, cells = batch.network(0), embryo.places[: embryo.counts[CELLS]]
     assert len(network.neurons) <= len(cells) <= 48
     assert len(network.links) <= 256
-    assert len(set(cells["place"].tolist())) == len(cells) == (embryo.occupant >= 0).sum()
+    assert len(set(cells.tolist())) == len(cells) == (embryo.occupant >= 0).sum()
     assert all(network.neurons[link.target].role != "input" for link in network.links)
     # Whatever grew before it must leave no trace.
     others = encoding.random(3, np.random.default_rng(len(genes)))

@@ -74,7 +74,17 @@ def rows(array: Rows) -> LanesArray:
 
 
 def gather(table: NDArray[Any], indices: Lanes) -> Lanes:
-    """Return, as words, the entries of a flat array of unsigned numbers at each lane's index."""
+    """Return the entries of a flat float32 or uint32 array at each lane's index."""
+    only_in_kernels()
+
+
+def lanes_at(array: NDArray[Any], first: Any) -> Lanes:
+    """Return WIDTH entries of such an array, from any index on."""
+    only_in_kernels()
+
+
+def store_at(array: NDArray[Any], first: Any, values: Lanes) -> None:
+    """Replace them."""
     only_in_kernels()
 
 

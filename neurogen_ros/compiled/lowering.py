@@ -37,6 +37,8 @@ class _LanesModel(models.PrimitiveModel):
 _FLOATS = _LanesType(types.float32, 32)
 _WORDS = _LanesType(types.uint32, 32)
 _MASK = _LanesType(types.boolean, 1)
+_KINDS = {types.float32: _FLOATS, types.uint32: _WORDS}
+_INDEX = ir.IntType(64)
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 
 
@@ -120,7 +122,7 @@ def _choose(builder: ir.IRBuilder, mask: ir.Value, yes: ir.Value, no: ir.Value) 
 
 
 def _mask_as_number(builder: ir.IRBuilder, mask: ir.Value) -> ir.Value:
-    return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), ir.IntType(64))
+    return builder.zext(builder.bitcast(mask, ir.IntType(WIDTH)), _INDEX)
 
 
 _BINARY = (_LanesType, _LanesType), (_LanesType, types.Number), (types.Number, _LanesType)
@@ -176,7 +178,7 @@ def _align_stack(function: ir.Function) -> None:
 
 @defines(lanes.rows)
 def _rows(array: types.Array) -> tuple[Any, _Emit] | None:
-    kind = {types.float32: _FLOATS, types.uint32: _WORDS}[array.dtype]
+    kind = _KINDS[array.dtype]
     view_type = types.Array(kind, array.ndim - 1, "C", aligned=False)
 
     def emit(context: Any, builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
@@ -196,20 +198,48 @@ def _rows(array: types.Array) -> tuple[Any, _Emit] | None:
     return (view_type, emit) if array.layout == "C" else None
 
 
+def _entry_at(context: Any, builder: ir.IRBuilder, kind: Any, array: ir.Value, index: Any) -> Any:
+    own = context.make_array(kind)(context, builder, array)
+    return cgutils.get_item_pointer(
+        context, builder, kind, own, [index], boundscheck=context.enable_boundscheck
+    )
+
+
 @defines(lanes.gather)
 def _gather(table: types.Array, _: _LanesType) -> tuple[Any, _Emit]:
     def emit(context: Any, builder: ir.IRBuilder, value: ir.Value, indices: ir.Value) -> ir.Value:
-        array, words = context.make_array(table)(context, builder, value), _WORDS.vector(None)
+        entries = _KINDS[table.dtype].vector(None)
         for lane in map(ir.IntType(32), range(WIDTH)):
-            index = builder.zext(builder.extract_element(indices, lane), ir.IntType(64))
-            pointer = cgutils.get_item_pointer(
-                context, builder, table, array, [index], boundscheck=context.enable_boundscheck
-            )
-            entry = context.cast(builder, builder.load(pointer), table.dtype, types.uint32)
-            words = builder.insert_element(words, entry, lane)
-        return words
+            index = builder.zext(builder.extract_element(indices, lane), _INDEX)
+            entry = builder.load(_entry_at(context, builder, table, value, index))
+            entries = builder.insert_element(entries, entry, lane)
+        return entries
 
-    return _WORDS, emit
+    return _KINDS[table.dtype], emit
+
+
+def _lanes_pointer(context: Any, builder: ir.IRBuilder, kind: Any, *values: ir.Value) -> ir.Value:
+    array, first = values
+    _entry_at(context, builder, kind, array, builder.add(first, _INDEX(WIDTH - 1)))  # is in bounds
+    pointer = _entry_at(context, builder, kind, array, first)
+    return builder.bitcast(pointer, _KINDS[kind.dtype].vector.as_pointer())
+
+
+@defines(lanes.lanes_at)
+def _lanes_at(array: types.Array, _: types.Integer) -> tuple[Any, _Emit] | None:
+    def emit(context: Any, builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
+        return builder.load(_lanes_pointer(context, builder, array, *values), align=4)
+
+    return (_KINDS[array.dtype], emit) if array.layout == "C" else None
+
+
+@defines(lanes.store_at)
+def _store_at(array: types.Array, *_: types.Type) -> tuple[Any, _Emit] | None:
+    def emit(context: Any, builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
+        builder.store(values[2], _lanes_pointer(context, builder, array, *values[:2]), 4)
+        return context.get_dummy_value()
+
+    return (types.none, emit) if array.layout == "C" else None
 
 
 def _doubles_at(context: Any, builder: ir.IRBuilder, row: types.Array, value: ir.Value) -> ir.Value:

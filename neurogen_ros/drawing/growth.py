@@ -129,7 +129,7 @@ def grown_picture(name: str, title: str, encoding: Grown, genes: Genes) -> Pictu
 
 
 def _places(embryo: Embryo) -> list[int]:
-    return embryo.cells["place"][: embryo.counts[CELLS]].tolist()
+    return embryo.places[: embryo.counts[CELLS]].tolist()
 
 
 def _cells(encoding: Grown, points: Floats, radius: float) -> str:

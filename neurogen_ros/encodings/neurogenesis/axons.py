@@ -49,7 +49,7 @@ def connect(plan: Plan, embryo: Embryo, genes: Genes, links: Links) -> int:
     """Let the axons travel, and return how many links they make."""
     made = 0
     for axon in embryo.axons[: embryo.counts[AXONS]]:
-        place = embryo.cells[axon.cell].place
+        place = embryo.places[axon.cell]
         ahead = advance_axon(plan, embryo, genes, axon.gene, place)
         while ahead != place:
             place, ahead = ahead, advance_axon(plan, embryo, genes, axon.gene, ahead)
@@ -78,5 +78,5 @@ def _grade(plan: Plan, embryo: Embryo, protein: int, cell: int) -> float:
     size = plan.sizes[cell] if cell < len(plan.sizes) else 1.0
     if embryo.field_of[protein] == 0:  # nothing secretes it, so it grades nothing
         return size
-    level = embryo.fields[plan.steps % 2, embryo.field_of[protein], embryo.cells[cell].place]
+    level = embryo.fields[plan.steps % 2, embryo.field_of[protein], embryo.places[cell]]
     return size * math.copysign(math.pow(min(abs(level) / FULL_LEVEL, 1.0), 1 / 3), level)

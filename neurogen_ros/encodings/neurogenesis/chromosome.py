@@ -22,7 +22,7 @@ PROTEIN_FIELDS = ID, DATA, GRADE
 # Table 1. The low two bits are the action; the third makes it repress or repel.
 FUNCTIONS = ("INT_A", "EXT_A", "CELL_A", "LINK_A", "INT_R", "EXT_R", "CELL_R", "LINK_R")
 INTERNAL, EXTERNAL, DIVIDE, SPROUT = range(4)
-NEGATIVE = 4
+ACTION, NEGATIVE = 3, 4  # those bits
 
 SYNAPSE_TYPES = 8  # an axon's id picks among them
 FEWEST_PROTEINS = 8
@@ -62,7 +62,7 @@ def genes_from(shares: NDArray[np.float64], proteins: Any, options: GrowthOption
 
 def sprouting(genes: Genes) -> NDArray[np.intp]:
     """Return which genes sprout axons; if none does, the first, so that there is one to tune."""
-    indices = np.flatnonzero(genes[:, FUNCTION] % NEGATIVE == SPROUT)
+    indices = np.flatnonzero(genes[:, FUNCTION] & ACTION == SPROUT)
     return indices if len(indices) else np.zeros(1, np.intp)
 
 

@@ -5,15 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogen_ros.compiled.lanes import WIDTH, Rows, allocate
+from neurogen_ros.compiled.lanes import WIDTH, allocate
 from neurogen_ros.encodings.neurogenesis.chromosome import MAX_PROTEINS
-from neurogen_ros.encodings.neurogenesis.space import Torus
+from neurogen_ros.encodings.neurogenesis.space import NOWHERE, Torus
 from neurogen_ros.network.batch import Links
 
-CELL = np.dtype([("place", "u4"), ("type", "u4"), ("sign", "i4")])
+CELL = np.dtype([("place", "u4"), ("type", "u4")])
 AXON = np.dtype([("cell", "u4"), ("gene", "u4"), ("target", "i4")])  # the last may be EMPTY
 CELLS, AXONS, FIELDS = range(3)
 EMPTY = -1
+NO_TYPE = MAX_PROTEINS
 
 
 class Plan(NamedTuple):
@@ -37,14 +38,19 @@ class Embryo(NamedTuple):
     """One chromosome's growth. Whatever is doubled swaps between this step and the next."""
 
     counts: NDArray[np.int64]  # [CELLS, AXONS, FIELDS]
-    cells: NDArray[Any]  # of CELL
+    most_cells: int
+    # These three have room for whole rows of lanes. A cell that is not there is NOWHERE.
+    places: NDArray[np.uint32]  # [cell]
+    types: NDArray[np.uint32]  # [cell], or NO_TYPE
+    signs: NDArray[np.int32]  # [cell]: whether the field of its type attracts it
     axons: NDArray[Any]  # of AXON
     occupant: NDArray[np.int32]  # [place]: a cell, or EMPTY
     fields: NDArray[np.float32]  # [2, field, place]: activator less repressor; field 0 stays empty
+    reached: NDArray[np.int64]  # [field, (first row, last row)]
     field_of: NDArray[np.uint32]  # [protein]: 0 until it is secreted
     inside: NDArray[np.float32]  # [protein, cell]: what each cell made in the last step
     present: NDArray[np.bool_]  # [protein]: whether any cell has ever made it
-    levels: Rows  # [protein, row of cells]
+    levels: NDArray[np.float32]  # [protein, cell]
     regulated: NDArray[np.int32]  # [protein]: the step that its levels are of
     spent: NDArray[np.uint64]  # [gene, row of cells]: lane bits; a gene divides or sprouts once
 
@@ -52,16 +58,21 @@ class Embryo(NamedTuple):
 def make_embryo(torus: Torus, genes: int, cells: int, axons: int) -> Embryo:
     """Allocate room for chromosomes of up to ``genes`` genes."""
     places, cell_rows = len(torus.neighbours), -(-cells // WIDTH)
+    fields, room = min(genes, MAX_PROTEINS) + 1, cell_rows * WIDTH
     return Embryo(
         counts=np.zeros(3, np.int64),
-        cells=np.zeros(cells, CELL),
+        most_cells=cells,
+        places=np.full(room, NOWHERE, np.uint32),
+        types=np.full(room, NO_TYPE, np.uint32),
+        signs=np.zeros(room, np.int32),
         axons=np.zeros(axons, AXON),
         occupant=np.full(places, EMPTY, np.int32),
-        fields=np.zeros((2, min(genes, MAX_PROTEINS) + 1, places), np.float32),
+        fields=allocate(2, fields, places // WIDTH).reshape(2, fields, places),
+        reached=np.zeros((fields, 2), np.int64),
         field_of=np.zeros(MAX_PROTEINS, np.uint32),
-        inside=np.zeros((MAX_PROTEINS, cells), np.float32),
+        inside=allocate(MAX_PROTEINS, cell_rows).reshape(-1, room),
         present=np.zeros(MAX_PROTEINS, np.bool_),
-        levels=allocate(MAX_PROTEINS, cell_rows),
+        levels=allocate(MAX_PROTEINS, cell_rows).reshape(-1, room),
         regulated=np.full(MAX_PROTEINS, -1, np.int32),
         spent=np.zeros((genes, cell_rows), np.uint64),
     )

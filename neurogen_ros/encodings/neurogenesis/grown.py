@@ -80,7 +80,7 @@ class Grown(Encoding):
         else:
             spots = layouts.row_spots(self.frame, torus, far=options.layout == "far_rows")
         self.type_names, types = layouts.cell_types(self.frame, ports)
-        cells = np.ones(self.frame.terminals, CELL)
+        cells = np.empty(self.frame.terminals, CELL)
         cells["place"], cells["type"] = layouts.first_places(spots, types, torus), types
         table = PAIRED_SYNAPSES if ports.paired else SIGNED_SYNAPSES
         synapses = [(0, 0, rule if options.plastic else FIXED, weight) for rule, weight in table]
@@ -187,7 +187,7 @@ class Grown(Encoding):
         _, embryo = self.develop([genome], self.plan)
         paths = []
         for cell, gene, target in embryo.axons[: embryo.counts[AXONS]].tolist():
-            path = [int(embryo.cells["place"][cell])]
+            path = [int(embryo.places[cell])]
             while True:
                 ahead = next_place(self.plan, embryo, genome, gene, path[-1])
                 if ahead == path[-1]:

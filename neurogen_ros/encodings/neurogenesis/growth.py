@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from neurogen_ros.compiled.arithmetic import next_lane
+from neurogen_ros.compiled.arithmetic import clip, next_lane
 from neurogen_ros.compiled.cache import inlined, kernel
-from neurogen_ros.compiled.lanes import WIDTH, lane_bits, rows
+from neurogen_ros.compiled.lanes import WIDTH, gather, lane_bits, lanes_at, splat, store_at, where
 from neurogen_ros.encodings.neurogenesis.axons import connect, sign_of
 from neurogen_ros.encodings.neurogenesis.chromosome import (
+    ACTION,
     DATA,
     DIVIDE,
     EXTERNAL,
@@ -20,12 +21,19 @@ from neurogen_ros.encodings.neurogenesis.chromosome import (
     ID,
     INTERNAL,
     MAX_PROTEINS,
-    NEGATIVE,
     SPROUT,
     Genes,
 )
-from neurogen_ros.encodings.neurogenesis.embryo import AXONS, CELLS, EMPTY, FIELDS, Embryo, Plan
-from neurogen_ros.encodings.neurogenesis.space import Torus, diffuse, uphill
+from neurogen_ros.encodings.neurogenesis.embryo import (
+    AXONS,
+    CELLS,
+    EMPTY,
+    FIELDS,
+    NO_TYPE,
+    Embryo,
+    Plan,
+)
+from neurogen_ros.encodings.neurogenesis.space import NOWHERE, Torus, diffuse, uphill
 from neurogen_ros.network.batch import Links
 
 _WIDTH = np.uint64(WIDTH)  # unsigned indices spare numba's check for negative ones
@@ -69,101 +77,116 @@ def _develop(plan: Plan, embryo: Embryo, genes: Genes) -> None:
         _regulate(embryo, genes, now, step)
         _express(plan, embryo, genes, now, step)
         for field in range(1, embryo.counts[FIELDS]):
-            diffuse(plan.torus, plan.diffusion, now[field], later[field])
-        _migrate(plan, embryo, later, settled)
+            diffuse(plan.torus, plan.diffusion, embryo.reached[field], now[field], later[field])
+        if plan.migrates:
+            for cell in range(np.uint64(settled)):
+                _migrate(plan, embryo, later, cell)
+        _settle(plan, embryo, later, settled)
 
 
 @inlined
 def _seed(plan: Plan, embryo: Embryo, genes: Genes) -> None:
     """Clear what the last chromosome left, and lay the first cells."""
     for cell in range(embryo.counts[CELLS]):
-        embryo.occupant[embryo.cells[cell].place] = EMPTY
+        embryo.occupant[embryo.places[cell]] = EMPTY
+        embryo.places[cell], embryo.types[cell] = NOWHERE, NO_TYPE
     for protein in range(MAX_PROTEINS):
         if embryo.present[protein]:
-            _fill(embryo.inside[protein], 0.0)
+            _clear(embryo.inside[protein])
             embryo.present[protein] = False
             embryo.field_of[protein], embryo.regulated[protein] = 0, -1
     for gene in range(len(genes)):
-        _fill(embryo.spent[gene], 0)
+        for row in range(embryo.spent.shape[1]):
+            embryo.spent[gene, row] = 0
     for cell, first in enumerate(plan.first_cells):
-        embryo.cells[cell] = first
+        embryo.places[cell], embryo.types[cell], embryo.signs[cell] = first.place, first.type, 1
         embryo.occupant[first.place] = cell
         embryo.present[first.type] = True
     embryo.counts[CELLS], embryo.counts[AXONS], embryo.counts[FIELDS] = len(plan.first_cells), 0, 1
 
 
 @inlined
-def _fill(values: Any, value: Any) -> None:
-    for index in range(len(values)):
-        values[index] = value
+def _clear(values: Any) -> None:
+    for first in range(0, len(values), WIDTH):
+        store_at(values, first, splat(0.0))
 
 
 @inlined
 def _regulate(embryo: Embryo, genes: Genes, fields: Any, step: int) -> None:
     """Work out, for each protein that genes answer to, its level in each cell (equation 3)."""
-    cells = embryo.cells[: embryo.counts[CELLS]]
-    for gene in range(len(genes)):
+    cells = embryo.counts[CELLS]
+    for gene in range(np.uint64(len(genes))):
         protein = np.uint32(genes[gene, ID])
         if embryo.present[protein] and embryo.regulated[protein] != step:
-            embryo.regulated[protein] = step
-            inside, field = embryo.inside[protein], fields[embryo.field_of[protein]]
-            for index in range(np.uint64(len(cells))):
-                cell = cells[index]
-                level = np.float32(cell.type == protein) + inside[index] + field[cell.place]
-                embryo.levels[protein, index // _WIDTH, index % _WIDTH] = level
-    for gene in range(len(genes)):
-        if genes[gene, FUNCTION] % NEGATIVE == INTERNAL:
-            _fill(embryo.inside[genes[gene, DATA]], 0.0)
+            embryo.regulated[protein], field = step, embryo.field_of[protein]
+            for first in range(0, cells, WIDTH):
+                level = where(lanes_at(embryo.types, first) == protein, splat(1.0), 0.0)
+                level += lanes_at(embryo.inside[protein], first)
+                if field:
+                    level += gather(fields[field], lanes_at(embryo.places, first))
+                store_at(embryo.levels[protein], first, level)
+    for gene in range(np.uint64(len(genes))):
+        if genes[gene, FUNCTION] & ACTION == INTERNAL:
+            _clear(embryo.inside[np.uint32(genes[gene, DATA])])
 
 
 @inlined
 def _express(plan: Plan, embryo: Embryo, genes: Genes, fields: Any, step: int) -> None:
     """Carry out the function of every gene in each cell where it is active (table 1)."""
-    settled = embryo.counts[CELLS]
-    for gene in range(len(genes)):
+    cells = embryo.counts[CELLS]
+    for gene in range(np.uint64(len(genes))):
         protein = np.uint32(genes[gene, ID])
         if embryo.regulated[protein] != step:
             continue
-        action, product = genes[gene, FUNCTION] % NEGATIVE, np.uint32(genes[gene, DATA])
+        action, product = genes[gene, FUNCTION] & ACTION, np.uint32(genes[gene, DATA])
         sign = sign_of(genes, gene)
-        for row in range((settled + WIDTH - 1) // WIDTH):
-            living = np.uint64((1 << min(settled - row * WIDTH, WIDTH)) - 1)
-            active = lane_bits(rows(embryo.levels)[protein, row] > 0.0) & living
+        for first in range(0, cells, WIDTH):
+            level = lanes_at(embryo.levels[protein], first)
+            active = lane_bits(level > 0.0)
             if action >= DIVIDE:
+                row = np.uint64(first) // _WIDTH
                 active &= ~embryo.spent[gene, row]
                 embryo.spent[gene, row] |= active
             if not active:
                 continue
             embryo.present[product] = True
-            field = fields[_field_for(embryo, fields, product) if action == EXTERNAL else 0]
+            if action == INTERNAL:
+                inside = embryo.inside[product]
+                store_at(inside, first, lanes_at(inside, first) + clip(level, 0.0, 1.0) * sign)
+                continue
             while active:
                 lane, active = next_lane(active)
-                cell = np.uint64(row) * _WIDTH + lane
-                amount = np.float32(sign) * min(embryo.levels[protein, row, lane], np.float32(1))
-                if action == INTERNAL:
-                    embryo.inside[product, cell] += amount
-                elif action == EXTERNAL:
-                    field[embryo.cells[cell].place] += amount
+                cell = np.uint64(first) + lane
+                if action == EXTERNAL:
+                    amount = np.float32(sign) * min(embryo.levels[protein, cell], np.float32(1))
+                    _secrete(plan.torus, embryo, fields, product, embryo.places[cell], amount)
                 elif action == SPROUT:
                     _sprout(embryo, cell, gene)
                 elif plan.divides:
-                    _divide(embryo, embryo.cells[cell].place, product, sign)
+                    _divide(embryo, embryo.places[cell], product, sign)
 
 
 @inlined
-def _field_for(embryo: Embryo, fields: Any, protein: Any) -> Any:
-    if embryo.field_of[protein] == 0:
-        embryo.field_of[protein] = embryo.counts[FIELDS]
+def _secrete(
+    torus: Torus, embryo: Embryo, fields: Any, protein: Any, place: Any, amount: Any
+) -> None:
+    field, row = embryo.field_of[protein], torus.row_of[place]
+    if not field:
+        field = embryo.field_of[protein] = np.uint32(embryo.counts[FIELDS])
         embryo.counts[FIELDS] += 1
-        _fill(fields[embryo.field_of[protein]], 0.0)
-    return embryo.field_of[protein]
+        for twin in range(2):
+            _clear(embryo.fields[twin, field])
+        embryo.reached[field, 0] = embryo.reached[field, 1] = row
+    fields[field, place] += amount
+    embryo.reached[field, 0] = min(embryo.reached[field, 0], row)
+    embryo.reached[field, 1] = max(embryo.reached[field, 1], row)
 
 
 @inlined
 def _divide(embryo: Embryo, place: int, cell_type: Any, sign: int) -> None:
-    if embryo.counts[CELLS] < len(embryo.cells):
-        daughter = embryo.cells[embryo.counts[CELLS]]
-        daughter.place, daughter.type, daughter.sign = place, cell_type, sign
+    new = embryo.counts[CELLS]
+    if new < embryo.most_cells:
+        embryo.places[new], embryo.types[new], embryo.signs[new] = place, cell_type, sign
         embryo.counts[CELLS] += 1
 
 
@@ -176,24 +199,36 @@ def _sprout(embryo: Embryo, cell: Any, gene: int) -> None:
 
 
 @inlined
-def _migrate(plan: Plan, embryo: Embryo, fields: Any, settled: int) -> None:
-    """Move each cell along the field of its type. A daughter with no hexagon of her own dies."""
-    survivors = 0
-    for index in range(embryo.counts[CELLS]):
-        cell = embryo.cells[index]
-        field = embryo.field_of[cell.type] if plan.migrates else np.uint32(0)
-        goal = uphill(plan.torus, fields[field], cell.sign, cell.place) if field else cell.place
-        if embryo.occupant[goal] != EMPTY:
-            goal = cell.place
-        if index < settled:
-            embryo.occupant[cell.place] = EMPTY
-        elif plan.daughters_stay and embryo.occupant[goal] != EMPTY:
+def _goal(plan: Plan, embryo: Embryo, fields: Any, cell: Any) -> Any:
+    """Return the hexagon up the field of a cell's type, if that is free, or else its own."""
+    field, place = embryo.field_of[embryo.types[cell]], embryo.places[cell]
+    if not field:
+        return place
+    goal = uphill(plan.torus, fields[field], embryo.signs[cell], place)
+    return goal if embryo.occupant[goal] == EMPTY else place
+
+
+@inlined
+def _migrate(plan: Plan, embryo: Embryo, fields: Any, cell: Any) -> None:
+    place, goal = embryo.places[cell], _goal(plan, embryo, fields, cell)
+    if goal != place:
+        embryo.occupant[place], embryo.occupant[goal], embryo.places[cell] = EMPTY, cell, goal
+
+
+@inlined
+def _settle(plan: Plan, embryo: Embryo, fields: Any, settled: int) -> None:
+    """Find each new daughter a hexagon of her own. With none, she dies."""
+    for cell in range(settled, embryo.counts[CELLS]):
+        goal = _goal(plan, embryo, fields, cell) if plan.migrates else embryo.places[cell]
+        if plan.daughters_stay and embryo.occupant[goal] != EMPTY:
             goal = _free_neighbour(plan.torus, embryo, goal)
+        cell_type, sign = embryo.types[cell], embryo.signs[cell]
+        embryo.places[cell], embryo.types[cell] = NOWHERE, NO_TYPE
         if embryo.occupant[goal] == EMPTY:
-            cell.place, embryo.occupant[goal] = goal, survivors
-            embryo.cells[survivors] = cell
-            survivors += 1
-    embryo.counts[CELLS] = survivors
+            embryo.places[settled], embryo.types[settled] = goal, cell_type
+            embryo.signs[settled], embryo.occupant[goal] = sign, settled
+            settled += 1
+    embryo.counts[CELLS] = settled
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 Odd rows sit half a hexagon to the east. A field is stored flat, inside a border that copies the
 far side, with rows spaced so that each of the six neighbours is a constant distance away.
-Diffusion is then one plain loop, which LLVM vectorises.
+Diffusion is then one plain loop, with a place in each lane.
 """
 
 import math
@@ -12,8 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogen_ros.compiled.cache import inlined
+from neurogen_ros.compiled.lanes import WIDTH, lanes_at, store_at
 
 ROW_SPACING = math.sqrt(3) / 2  # in hexagon widths
+NOWHERE = 0  # a place off the torus, where every field is 0
+FIRST_PLACE, END_PLACE, FIRST_COPY, END_COPY = range(4)  # of a row
 
 
 class Torus(NamedTuple):
@@ -21,7 +24,10 @@ class Torus(NamedTuple):
 
     places: NDArray[np.uint32]  # [row, column]
     neighbours: NDArray[np.uint32]  # [place, direction]
-    border: NDArray[np.uint32]  # [(place outside, place that it copies)]
+    row_of: NDArray[np.int32]  # [place]
+    spans: NDArray[np.uint64]  # [row, FIRST_PLACE to END_COPY]; its places are widened to lanes
+    copies: NDArray[np.uint32]  # [copy]: a place in the border
+    originals: NDArray[np.uint32]  # [copy]: the place that it copies, in rising order
     diagonal: int  # neighbours lie 1, this and this + 1 places either way
 
 
@@ -29,16 +35,23 @@ def make_torus(width: int, height: int) -> Torus:
     """Lay out a torus; ``height`` must be even."""
     diagonal = width + 2
     row, column = np.mgrid[-1 : height + 1, -1 : width + 1]
-    padded = (row + 1) * diagonal + (row + 1) // 2 + column + 1
+    padded = WIDTH + (row + 1) * diagonal + (row + 1) // 2 + column + 1
     places = padded[1:-1, 1:-1]
-    wrapped = np.zeros(padded.max() + 1, np.uint32)
+    wrapped = np.zeros((padded.max() // WIDTH + 3) * WIDTH, np.uint32)
     wrapped[padded] = places[row % height, column % width]
     neighbours = np.zeros((len(wrapped), 6), np.uint32)
     offsets = [1, diagonal + 1, diagonal, -1, -diagonal - 1, -diagonal]  # anticlockwise from east
     neighbours[places] = wrapped[places[..., None] + offsets]
-    outside = padded[wrapped[padded] != padded]
-    border = np.column_stack([outside, wrapped[outside]]).astype(np.uint32)
-    return Torus(places.astype(np.uint32), neighbours, border, diagonal)
+    row_of = np.zeros(len(wrapped), np.int32)
+    row_of[places] = row[1:-1, 1:-1]
+    copies = padded[wrapped[padded] != padded].astype(np.uint32)
+    copies = copies[np.argsort(wrapped[copies])]
+    ends = np.column_stack([places[:, 0], places[:, -1] + 1])
+    in_lanes = (ends + [0, WIDTH - 1]) // WIDTH * WIDTH
+    spans = np.hstack([in_lanes, np.searchsorted(wrapped[copies], ends)]).astype(np.uint64)
+    return Torus(
+        places.astype(np.uint32), neighbours, row_of, spans, copies, wrapped[copies], diagonal
+    )
 
 
 def centres(torus: Torus) -> NDArray[np.float64]:
@@ -50,17 +63,23 @@ def centres(torus: Torus) -> NDArray[np.float64]:
 
 
 @inlined
-def diffuse(torus: Torus, coefficient: float, field: Any, out: Any) -> None:
-    """Write ``C + K / 6 * sum(C_neighbour - C)``, which conserves each protein (equation 2)."""
-    for index in range(len(torus.border)):
-        field[torus.border[index, 0]] = field[torus.border[index, 1]]
-    share, kept = np.float32(coefficient / 6), np.float32(1 - coefficient)
-    one, diagonal = np.uint64(1), np.uint64(torus.diagonal)
-    for place in range(diagonal + one, np.uint64(len(field)) - diagonal - one):
-        level = field[place + one] + field[place - one]
-        rising = field[place + diagonal + one] + field[place - diagonal - one]
-        falling = field[place + diagonal] + field[place - diagonal]
-        out[place] = kept * field[place] + share * (level + (rising + falling))
+def diffuse(torus: Torus, coefficient: float, reached: Any, field: Any, out: Any) -> None:
+    """Write ``C + K / 6 * sum(C_neighbour - C)``, which conserves each protein (equation 2).
+
+    Both fields are 0 outside the first and last rows that are ``reached``, which this widens.
+    """
+    reached[0], reached[1] = reached[0] - 1, reached[1] + 1
+    if reached[0] < 0 or reached[1] >= len(torus.spans):
+        reached[0], reached[1] = 0, len(torus.spans) - 1
+    lowest, highest = torus.spans[reached[0]], torus.spans[reached[1]]
+    for copy in range(lowest[FIRST_COPY], highest[END_COPY]):
+        field[torus.copies[copy]] = field[torus.originals[copy]]
+    share, kept, diagonal = coefficient / 6, 1 - coefficient, torus.diagonal
+    for place in range(np.int64(lowest[FIRST_PLACE]), np.int64(highest[END_PLACE]), WIDTH):
+        level = lanes_at(field, place + 1) + lanes_at(field, place - 1)
+        rising = lanes_at(field, place + diagonal + 1) + lanes_at(field, place - diagonal - 1)
+        falling = lanes_at(field, place + diagonal) + lanes_at(field, place - diagonal)
+        store_at(out, place, lanes_at(field, place) * kept + (level + (rising + falling)) * share)
 
 
 @inlined
