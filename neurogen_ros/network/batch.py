@@ -186,14 +186,16 @@ def _insert(links: Links, first: int, end: int) -> int:
     """
     new = links[end]
     target, source, rule, weight = new.target, new.source, new.rule, new.weight
-    order, place = link_order(new), end
-    while place > first and link_order(links[place - 1]) > order:
-        place -= 1
+    order, place, beyond = link_order(new), first, end
+    while place < beyond:
+        middle = (place + beyond) >> 1
+        is_after = link_order(links[np.uint64(middle)]) > order
+        place, beyond = (place, middle) if is_after else (middle + 1, beyond)
     if rule == FIXED and place > first and link_order(links[place - 1]) == order:
         links[place - 1].weight += weight
         return end
     for later in range(end, place, -1):
-        links[later] = links[later - 1]
+        links[np.uint64(later)] = links[np.uint64(later - 1)]
     new = links[place]
     new.target, new.source, new.rule, new.weight = target, source, rule, weight
     return end + 1

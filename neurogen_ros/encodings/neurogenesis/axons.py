@@ -13,6 +13,7 @@ from neurogen_ros.encodings.neurogenesis.chromosome import (
     FUNCTION,
     GRADE,
     NEGATIVE,
+    SYNAPSE_TYPES,
     WEIGHT,
     WEIGHT_SCALE,
     Genes,
@@ -45,9 +46,8 @@ def next_place(plan: Plan, embryo: Embryo, genes: Genes, gene: int, place: int) 
 
 
 @inlined
-def connect(plan: Plan, embryo: Embryo, genes: Genes, links: Links) -> int:
-    """Let the axons travel, and return how many links they make."""
-    made = 0
+def guide(plan: Plan, embryo: Embryo, genes: Genes) -> None:
+    """Let the axons travel, and note the cell on which each ends."""
     for axon in embryo.axons[: embryo.counts[AXONS]]:
         place = embryo.places[axon.cell]
         ahead = advance_axon(plan, embryo, genes, axon.gene, place)
@@ -55,18 +55,33 @@ def connect(plan: Plan, embryo: Embryo, genes: Genes, links: Links) -> int:
             place, ahead = ahead, advance_axon(plan, embryo, genes, axon.gene, ahead)
         # The plant overwrites whatever reaches an input.
         axon.target = embryo.occupant[place] if embryo.occupant[place] >= plan.inputs else EMPTY
-        if axon.target != EMPTY:
-            links[made] = plan.synapses[genes[axon.gene, DATA] % len(plan.synapses)]
-            links[made].source, links[made].target = axon.cell, axon.target
-            # Both curves give fine steps among small weights, and still reach large ones.
-            share = genes[axon.gene, WEIGHT] / WEIGHT_SCALE
-            if plan.graded:
-                grade = _grade(plan, embryo, genes[axon.gene, GRADE], axon.cell)
-                links[made].weight = math.sinh(share * math.asinh(plan.max_weight)) * grade
-            elif plan.max_weight:
-                links[made].weight = plan.max_weight * share * share * share
-            made += 1
+
+
+@inlined
+def connect(plan: Plan, embryo: Embryo, genes: Genes, links: Links) -> int:
+    """Make a link of each axon that has reached a cell, and return how many there are."""
+    made, gene, weight = 0, np.uint32(len(genes)), 0.0
+    for axon in embryo.axons[: embryo.counts[AXONS]]:
+        if axon.target == EMPTY:
+            continue
+        if axon.gene != gene:  # a gene's axons mostly come together
+            gene, weight = axon.gene, _weight(plan, genes[axon.gene, WEIGHT] / WEIGHT_SCALE)
+        links[made] = plan.synapses[genes[gene, DATA] % SYNAPSE_TYPES]
+        links[made].source, links[made].target = axon.cell, axon.target
+        if plan.graded:
+            links[made].weight = weight * _grade(plan, embryo, genes[gene, GRADE], axon.cell)
+        elif plan.max_weight:
+            links[made].weight = weight
+        made += 1
     return made
+
+
+@inlined
+def _weight(plan: Plan, share: float) -> float:
+    """Both curves give fine steps among small weights, and still reach large ones."""
+    if plan.graded:
+        return math.sinh(share * math.asinh(plan.max_weight))
+    return plan.max_weight * share * share * share
 
 
 @inlined

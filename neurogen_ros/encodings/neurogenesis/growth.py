@@ -11,7 +11,7 @@ import numpy as np
 from neurogen_ros.compiled.arithmetic import clip, next_lane
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.compiled.lanes import WIDTH, gather, lane_bits, lanes_at, splat, store_at, where
-from neurogen_ros.encodings.neurogenesis.axons import connect, sign_of
+from neurogen_ros.encodings.neurogenesis.axons import connect, guide, sign_of
 from neurogen_ros.encodings.neurogenesis.chromosome import (
     ACTION,
     DATA,
@@ -52,6 +52,7 @@ def grow(plan: Plan, embryo: Embryo, genes: Genes, bounds: Any, links: Links, en
             chromosome, genes[bounds[network - 1] : bounds[network]]
         ):
             _develop(plan, embryo, chromosome)
+            guide(plan, embryo, chromosome)
         ends[network + 1] = ends[network] + connect(
             plan, embryo, chromosome, links[ends[network] :]
         )
