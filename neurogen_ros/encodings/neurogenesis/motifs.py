@@ -79,6 +79,8 @@ class _Draft:
     def __init__(self, motifs: Motifs, genes: list[list[int]], rng: np.random.Generator) -> None:
         self._motifs, self._options, self.genes, self._rng = motifs, motifs.options, genes, rng
         self._used = {gene[field] for gene in genes for field in PROTEIN_FIELDS}
+        self._axons = {(g[ID], g[DATA], g[GRADE]) for g in genes if g[FUNCTION] == SPROUT}
+        self._secreted = {g[ID]: g[DATA] for g in genes[::-1] if g[FUNCTION] == EXTERNAL}
 
     def finished(self) -> Genes:
         return np.array(self.genes[: self._options.max_genes], np.int32)
@@ -118,18 +120,18 @@ class _Draft:
 
     def _sprout(self, source: int, target: int, landmark: int | None, weight: float) -> None:
         """Add the gene of an axon, unless the chromosome has it already."""
-        start = [source, SPROUT, self._secreted_by(target)]
+        attractant = self._secreted_by(target)
         grade = source if landmark is None else self._secreted_by(landmark)
-        if not any(gene[: DATA + 1] == start and gene[GRADE] == grade for gene in self.genes):
-            self.genes.append([*start, round(weight * WEIGHT_SCALE), grade])
+        if (source, attractant, grade) not in self._axons:
+            self._axons.add((source, attractant, grade))
+            self.genes.append([source, SPROUT, attractant, round(weight * WEIGHT_SCALE), grade])
 
     def _secreted_by(self, kind: int) -> int:
-        """Return a protein that a type secretes. If there is none, add a gene for one."""
-        for gene in self.genes:
-            if gene[ID] == kind and gene[FUNCTION] == EXTERNAL:
-                return gene[DATA]
-        self.genes.append([kind, EXTERNAL, self._new_protein(), 0, kind])
-        return self.genes[-1][DATA]
+        """Return the first protein that a type secretes. If there is none, add a gene for one."""
+        if kind not in self._secreted:
+            self._secreted[kind] = self._new_protein()
+            self.genes.append([kind, EXTERNAL, self._secreted[kind], 0, kind])
+        return self._secreted[kind]
 
     def _new_protein(self) -> int:
         """Draw among a few, since an attractant's id picks the type of its synapses."""
