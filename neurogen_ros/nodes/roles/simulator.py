@@ -1,5 +1,7 @@
 """Any simulated plant as a node: in lockstep with a controller, in real time, or in batches."""
 
+import contextlib
+import dataclasses
 import math
 import time
 from collections.abc import Mapping
@@ -21,6 +23,7 @@ from neurogen_ros.runs.champion import Champion
 from neurogen_ros.settings.parts import plant_type
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.tasks.simulator import Simulator
+from neurogen_ros.tasks.trials import Trials
 
 _RECORDER_LEAD = topics.DEPTH // 4  # steps
 
@@ -44,6 +47,7 @@ class SimulatorNode(PlantNode):
         self._lamps = self.publisher(topics.LAMPS) if self.plant.switches() else None
         self._speed: float | None = None  # once its parameter is set, in place of a request's
         self._simulator = Simulator(self.task, Workers(settings.cores))
+        self._coming: Trials | None = None  # what the next generation is likely to ask for
         self.serve("evaluate", Evaluate, self._evaluate)
         if settings.record:
             self.subscription(topics.RECORDED, self._on_recorded)
@@ -59,6 +63,14 @@ class SimulatorNode(PlantNode):
         """Let ``speed`` be changed."""
         super().declare_settings(typed)
         self.add_on_set_parameters_callback(self._on_parameters)
+
+    def poll(self) -> float:
+        """Also draw the next generation's starts, while the evolver breeds it."""
+        coming, self._coming = self._coming, None
+        if coming:
+            with contextlib.suppress(NeurogenError):  # it comes again if they are asked for
+                self._simulator.starts(coming)
+        return super().poll()
 
     def now(self) -> int:
         """Return the simulated time."""
@@ -152,4 +164,7 @@ class SimulatorNode(PlantNode):
         self._recorded = max(self._recorded, topics.nanoseconds_of(stamp))
 
     def _evaluate(self, request: Evaluate) -> Evaluated:
-        return Evaluated.of(self._simulator(*request.unpack(self.trials_of(request))))
+        batch, trials = request.unpack(self.trials_of(request))
+        if trials.purpose == "training":
+            self._coming = dataclasses.replace(trials, number=trials.number + 1)
+        return Evaluated.of(self._simulator(batch, trials))
