@@ -36,8 +36,8 @@ def develop(*genes, **keys):
     return links, embryo, encoding.plan
 
 
-def field_of(embryo, plan, protein):
-    return embryo.fields[plan.steps % 2, embryo.field_of[protein]]
+def field_of(embryo, protein):
+    return embryo.fields.levels[embryo.fields.field_of[protein]]
 
 
 def spot(plan, place):
@@ -48,7 +48,7 @@ def spot(plan, place):
 def diffused(torus, reached, field, steps):
     other = np.zeros_like(field)
     for _ in range(steps):
-        space.diffuse(torus, 0.3, reached, field, other)
+        reached[0], reached[1] = space.diffuse(torus, 0.3, reached, field, other)
         field, other = other, field
     return field
 
@@ -143,15 +143,15 @@ def test_an_internal_repressor_cancels_an_activator():
 def test_an_external_activator_reaches_other_cells():
     links, embryo, plan = develop((FORCE, "EXT_A", 4), (4, "LINK_A", 4))
     assert sorted(source for source, _, _ in links) == [X, THETA, FORCE]
-    assert field_of(embryo, plan, 4)[plan.torus.places].sum() == pytest.approx(20)  # one a step
+    assert field_of(embryo, 4)[plan.torus.places].sum() == pytest.approx(20)  # one a step
 
 
 def test_an_external_repressor_shields_the_cells_near_it():
-    links, embryo, plan = develop(
+    links, embryo, _ = develop(
         (FORCE, "EXT_A", 4), (FORCE, "EXT_A", 5), (X, "EXT_R", 5), (5, "LINK_A", 4)
     )
     assert links == [(FORCE, FORCE, 10)]
-    assert field_of(embryo, plan, 5)[embryo.places[X]] < 0
+    assert field_of(embryo, 5)[embryo.places[X]] < 0
 
 
 def test_a_repulsive_axon_runs_down_the_gradient():
@@ -222,6 +222,16 @@ def test_any_chromosome_grows_a_valid_network_within_the_caps(genes, daughters):
     # Whatever grew before it must leave no trace.
     others = encoding.random(3, np.random.default_rng(len(genes)))
     assert encoding.decode([*others, genome]).network(3) == network
+
+
+@pytest.mark.parametrize("experiment", ["michel_maze", "maze"])
+def test_the_fields_that_are_kept_change_no_network(experiment):
+    def encoding():
+        return encoding_for(experiment, growth={"width": 120, "height": 120})  # keeps 70 fields
+
+    genomes = encoding().random(6, np.random.default_rng(0))
+    first_times = [encoding().decode([genome]).digests()[0] for genome in genomes]
+    assert encoding().decode(genomes * 50).digests() == first_times * 50
 
 
 def test_the_longest_chromosome_with_the_highest_ids_grows():

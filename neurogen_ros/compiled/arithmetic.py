@@ -38,6 +38,14 @@ def next_lane(bits: np.uint64) -> tuple[np.uint64, np.uint64]:
 
 
 @inlined
+def digested(digest: np.uint64, word: np.uint64) -> np.uint64:
+    """Return a digest that one more word has been mixed into."""
+    digest = (digest ^ word) * np.uint64(0xBF58476D1CE4E5B9)
+    digest = (digest ^ digest >> np.uint64(31)) * np.uint64(0x94D049BB133111EB)
+    return digest ^ digest >> np.uint64(29)
+
+
+@inlined
 def minimum(first: Lanes, second: Operand) -> Lanes:
     """Return the smaller; ``second`` if ``first`` is NaN."""
     return where(first < second, first, second)

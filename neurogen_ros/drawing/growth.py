@@ -14,7 +14,8 @@ from neurogen_ros.drawing.graphs import ROLE_COLOURS
 from neurogen_ros.drawing.svg import BLUE, INK, ORANGE, WIDTH, Picture
 from neurogen_ros.encodings.neurogenesis import space
 from neurogen_ros.encodings.neurogenesis.chromosome import Genes
-from neurogen_ros.encodings.neurogenesis.embryo import CELLS, FIELDS, Embryo
+from neurogen_ros.encodings.neurogenesis.embryo import CELLS, Embryo
+from neurogen_ros.encodings.neurogenesis.fields import PROTEINS
 from neurogen_ros.encodings.neurogenesis.grown import Grown
 from neurogen_ros.plants.base import Floats
 
@@ -52,9 +53,11 @@ class _Sheet:
         """Draw every hexagon."""
         return svg.tag("path", d="".join(self._hexagons), fill=f"hsl(0,0%,{_BLANK:.1%})")
 
-    def fields(self, embryo: Embryo, steps: int) -> str:
+    def fields(self, embryo: Embryo) -> str:
         """Give each protein a hue, as deep as the logarithm of its concentration."""
-        levels = np.abs(embryo.fields[steps % 2, 1 : embryo.counts[FIELDS]][:, self._places])
+        fields = embryo.fields
+        secreted = fields.field_of[fields.proteins[: fields.counts[PROTEINS]]]
+        levels = np.abs(fields.levels[secreted][:, self._places])
         depth = np.clip(1 + np.log10(levels + 1e-30) / _DECADES, 0, 1)
         inks = [colorsys.hls_to_rgb(0.12 + 0.618 * n, 0.62, 0.85) for n in range(len(levels))]
         ink = (levels / (levels.sum(axis=0) + 1e-30)).T @ np.reshape(inks, (-1, 3))
@@ -88,9 +91,9 @@ def growth_film(encoding: Grown, genes: Genes) -> Film:
         np.linspace(0, plan.steps, _MOST_STEPS + 1).round().astype(int)
     ).tolist():
         network, embryo = encoding.develop([genes], plan._replace(steps=steps))
-        fields = sheet.fields(embryo, steps)
+        fields = sheet.fields(embryo)
         cells = _cells(encoding, sheet.points[_places(embryo)], max(0.55 * sheet.size, 2))
-        counts = f"{embryo.counts[CELLS]} cells, {embryo.counts[FIELDS] - 1} proteins secreted"
+        counts = f"{embryo.counts[CELLS]} cells, {embryo.fields.counts[PROTEINS]} proteins secreted"
         frames.append(Frame([fields + cells], f"Step {steps}: {counts}"))
 
     paths = encoding.axon_paths(genes)

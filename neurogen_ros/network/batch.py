@@ -7,6 +7,7 @@ from typing import Any, Self, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from neurogen_ros.compiled.arithmetic import digested
 from neurogen_ros.compiled.cache import inlined, kernel
 from neurogen_ros.network.network import (
     MAX_NEURONS,
@@ -228,7 +229,5 @@ def _digest(words: Any, bounds: Any, digests: Any) -> None:
     for network in range(len(digests)):
         digest = np.uint64(1)
         for word in words[bounds[network] : bounds[network + 1]]:
-            digest = (digest ^ word) * np.uint64(0xBF58476D1CE4E5B9)
-            digest = (digest ^ digest >> np.uint64(31)) * np.uint64(0x94D049BB133111EB)
-            digest ^= digest >> np.uint64(29)
+            digest = digested(digest, word)
         digests[network] = digest

@@ -19,6 +19,7 @@ from neurogen_ros.encodings.neurogenesis.chromosome import (
     Genes,
 )
 from neurogen_ros.encodings.neurogenesis.embryo import AXONS, EMPTY, Embryo, Plan
+from neurogen_ros.encodings.neurogenesis.fields import NO_FIELD
 from neurogen_ros.encodings.neurogenesis.space import uphill
 from neurogen_ros.network.batch import Links
 
@@ -35,7 +36,7 @@ def sign_of(genes: Genes, gene: int) -> int:
 @inlined
 def advance_axon(plan: Plan, embryo: Embryo, genes: Genes, gene: int, place: int) -> int:
     """Return where a gene's axon goes from a place, in the finished fields."""
-    field = embryo.fields[plan.steps % 2, embryo.field_of[genes[gene, DATA]]]
+    field = embryo.fields.levels[embryo.fields.field_of[np.uint32(genes[gene, DATA])]]
     return uphill(plan.torus, field, sign_of(genes, gene), place)
 
 
@@ -91,7 +92,8 @@ def _grade(plan: Plan, embryo: Embryo, protein: int, cell: int) -> float:
     A field falls about tenfold in two hexagons. Its cube root still spans a few sensors.
     """
     size = plan.sizes[cell] if cell < len(plan.sizes) else 1.0
-    if embryo.field_of[protein] == 0:  # nothing secretes it, so it grades nothing
+    field = embryo.fields.field_of[protein]
+    if field == NO_FIELD:  # nothing secretes it, so it grades nothing
         return size
-    level = embryo.fields[plan.steps % 2, embryo.field_of[protein], embryo.places[cell]]
+    level = embryo.fields.levels[field, embryo.places[cell]]
     return size * math.copysign(math.pow(min(abs(level) / FULL_LEVEL, 1.0), 1 / 3), level)

@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from neurogen_ros.compiled.lanes import WIDTH, allocate
 from neurogen_ros.encodings.neurogenesis.chromosome import MAX_PROTEINS
+from neurogen_ros.encodings.neurogenesis.fields import Fields, make_fields
 from neurogen_ros.encodings.neurogenesis.space import NOWHERE, Torus
 from neurogen_ros.network.batch import Links
 
 CELL = np.dtype([("place", "u4"), ("type", "u4")])
 AXON = np.dtype([("cell", "u4"), ("gene", "u4"), ("target", "i4")])  # the last may be EMPTY
-CELLS, AXONS, FIELDS = range(3)
+CELLS, AXONS = range(2)
 EMPTY = -1
 NO_TYPE = MAX_PROTEINS
 
@@ -35,9 +36,9 @@ class Plan(NamedTuple):
 
 
 class Embryo(NamedTuple):
-    """One chromosome's growth. Whatever is doubled swaps between this step and the next."""
+    """One chromosome's growth."""
 
-    counts: NDArray[np.int64]  # [CELLS, AXONS, FIELDS]
+    counts: NDArray[np.int64]  # [CELLS, AXONS]
     most_cells: int
     # These three have room for whole rows of lanes. A cell that is not there is NOWHERE.
     places: NDArray[np.uint32]  # [cell]
@@ -45,9 +46,7 @@ class Embryo(NamedTuple):
     signs: NDArray[np.int32]  # [cell]: whether the field of its type attracts it
     axons: NDArray[Any]  # of AXON
     occupant: NDArray[np.int32]  # [place]: a cell, or EMPTY
-    fields: NDArray[np.float32]  # [2, field, place]: activator less repressor; field 0 stays empty
-    reached: NDArray[np.int64]  # [field, (first row, last row)]
-    field_of: NDArray[np.uint32]  # [protein]: 0 until it is secreted
+    fields: Fields
     inside: NDArray[np.float32]  # [protein, cell]: what each cell made in the last step
     present: NDArray[np.bool_]  # [protein]: whether any cell has ever made it
     levels: NDArray[np.float32]  # [protein, cell]
@@ -58,18 +57,16 @@ class Embryo(NamedTuple):
 def make_embryo(torus: Torus, genes: int, cells: int, axons: int) -> Embryo:
     """Allocate room for chromosomes of up to ``genes`` genes."""
     places, cell_rows = len(torus.neighbours), -(-cells // WIDTH)
-    fields, room = min(genes, MAX_PROTEINS) + 1, cell_rows * WIDTH
+    room = cell_rows * WIDTH
     return Embryo(
-        counts=np.zeros(3, np.int64),
+        counts=np.zeros(2, np.int64),
         most_cells=cells,
         places=np.full(room, NOWHERE, np.uint32),
         types=np.full(room, NO_TYPE, np.uint32),
         signs=np.zeros(room, np.int32),
         axons=np.zeros(axons, AXON),
         occupant=np.full(places, EMPTY, np.int32),
-        fields=allocate(2, fields, places // WIDTH).reshape(2, fields, places),
-        reached=np.zeros((fields, 2), np.int64),
-        field_of=np.zeros(MAX_PROTEINS, np.uint32),
+        fields=make_fields(torus, genes, cells),
         inside=allocate(MAX_PROTEINS, cell_rows).reshape(-1, room),
         present=np.zeros(MAX_PROTEINS, np.bool_),
         levels=allocate(MAX_PROTEINS, cell_rows).reshape(-1, room),

@@ -28,12 +28,12 @@ from neurogen_ros.encodings.neurogenesis.embryo import (
     AXONS,
     CELLS,
     EMPTY,
-    FIELDS,
     NO_TYPE,
     Embryo,
     Plan,
 )
-from neurogen_ros.encodings.neurogenesis.space import NOWHERE, Torus, diffuse, uphill
+from neurogen_ros.encodings.neurogenesis.fields import NO_FIELD, secrete, spread, start_afresh
+from neurogen_ros.encodings.neurogenesis.space import NOWHERE, Torus, uphill
 from neurogen_ros.network.batch import Links
 
 _WIDTH = np.uint64(WIDTH)  # unsigned indices spare numba's check for negative ones
@@ -73,16 +73,14 @@ def _same_shape(first: Genes, second: Genes) -> bool:
 def _develop(plan: Plan, embryo: Embryo, genes: Genes) -> None:
     _seed(plan, embryo, genes)
     for step in range(plan.steps):
-        now, later = embryo.fields[step % 2], embryo.fields[1 - step % 2]
         settled = embryo.counts[CELLS]
-        _regulate(embryo, genes, now, step)
-        _express(plan, embryo, genes, now, step)
-        for field in range(1, embryo.counts[FIELDS]):
-            diffuse(plan.torus, plan.diffusion, embryo.reached[field], now[field], later[field])
+        _regulate(embryo, genes, step)
+        _express(plan, embryo, genes, step)
+        spread(embryo.fields, plan.torus, plan.diffusion)
         if plan.migrates:
             for cell in range(np.uint64(settled)):
-                _migrate(plan, embryo, later, cell)
-        _settle(plan, embryo, later, settled)
+                _migrate(plan, embryo, cell)
+        _settle(plan, embryo, settled)
 
 
 @inlined
@@ -95,7 +93,7 @@ def _seed(plan: Plan, embryo: Embryo, genes: Genes) -> None:
         if embryo.present[protein]:
             _clear(embryo.inside[protein])
             embryo.present[protein] = False
-            embryo.field_of[protein], embryo.regulated[protein] = 0, -1
+            embryo.regulated[protein] = -1
     for gene in range(len(genes)):
         for row in range(embryo.spent.shape[1]):
             embryo.spent[gene, row] = 0
@@ -103,7 +101,8 @@ def _seed(plan: Plan, embryo: Embryo, genes: Genes) -> None:
         embryo.places[cell], embryo.types[cell], embryo.signs[cell] = first.place, first.type, 1
         embryo.occupant[first.place] = cell
         embryo.present[first.type] = True
-    embryo.counts[CELLS], embryo.counts[AXONS], embryo.counts[FIELDS] = len(plan.first_cells), 0, 1
+    embryo.counts[CELLS], embryo.counts[AXONS] = len(plan.first_cells), 0
+    start_afresh(embryo.fields)
 
 
 @inlined
@@ -113,18 +112,18 @@ def _clear(values: Any) -> None:
 
 
 @inlined
-def _regulate(embryo: Embryo, genes: Genes, fields: Any, step: int) -> None:
+def _regulate(embryo: Embryo, genes: Genes, step: int) -> None:
     """Work out, for each protein that genes answer to, its level in each cell (equation 3)."""
     cells = embryo.counts[CELLS]
     for gene in range(np.uint64(len(genes))):
         protein = np.uint32(genes[gene, ID])
         if embryo.present[protein] and embryo.regulated[protein] != step:
-            embryo.regulated[protein], field = step, embryo.field_of[protein]
+            embryo.regulated[protein], field = step, embryo.fields.field_of[protein]
             for first in range(0, cells, WIDTH):
                 level = where(lanes_at(embryo.types, first) == protein, splat(1.0), 0.0)
                 level += lanes_at(embryo.inside[protein], first)
-                if field:
-                    level += gather(fields[field], lanes_at(embryo.places, first))
+                if field != NO_FIELD:
+                    level += gather(embryo.fields.levels[field], lanes_at(embryo.places, first))
                 store_at(embryo.levels[protein], first, level)
     for gene in range(np.uint64(len(genes))):
         if genes[gene, FUNCTION] & ACTION == INTERNAL:
@@ -132,7 +131,7 @@ def _regulate(embryo: Embryo, genes: Genes, fields: Any, step: int) -> None:
 
 
 @inlined
-def _express(plan: Plan, embryo: Embryo, genes: Genes, fields: Any, step: int) -> None:
+def _express(plan: Plan, embryo: Embryo, genes: Genes, step: int) -> None:
     """Carry out the function of every gene in each cell where it is active (table 1)."""
     cells = embryo.counts[CELLS]
     for gene in range(np.uint64(len(genes))):
@@ -160,27 +159,11 @@ def _express(plan: Plan, embryo: Embryo, genes: Genes, fields: Any, step: int) -
                 cell = np.uint64(first) + lane
                 if action == EXTERNAL:
                     amount = np.float32(sign) * min(embryo.levels[protein, cell], np.float32(1))
-                    _secrete(plan.torus, embryo, fields, product, embryo.places[cell], amount)
+                    secrete(embryo.fields, plan.torus, product, embryo.places[cell], amount)
                 elif action == SPROUT:
                     _sprout(embryo, cell, gene)
                 elif plan.divides:
                     _divide(embryo, embryo.places[cell], product, sign)
-
-
-@inlined
-def _secrete(
-    torus: Torus, embryo: Embryo, fields: Any, protein: Any, place: Any, amount: Any
-) -> None:
-    field, row = embryo.field_of[protein], torus.row_of[place]
-    if not field:
-        field = embryo.field_of[protein] = np.uint32(embryo.counts[FIELDS])
-        embryo.counts[FIELDS] += 1
-        for twin in range(2):
-            _clear(embryo.fields[twin, field])
-        embryo.reached[field, 0] = embryo.reached[field, 1] = row
-    fields[field, place] += amount
-    embryo.reached[field, 0] = min(embryo.reached[field, 0], row)
-    embryo.reached[field, 1] = max(embryo.reached[field, 1], row)
 
 
 @inlined
@@ -200,27 +183,27 @@ def _sprout(embryo: Embryo, cell: Any, gene: int) -> None:
 
 
 @inlined
-def _goal(plan: Plan, embryo: Embryo, fields: Any, cell: Any) -> Any:
+def _goal(plan: Plan, embryo: Embryo, cell: Any) -> Any:
     """Return the hexagon up the field of a cell's type, if that is free, or else its own."""
-    field, place = embryo.field_of[embryo.types[cell]], embryo.places[cell]
-    if not field:
+    field, place = embryo.fields.field_of[embryo.types[cell]], embryo.places[cell]
+    if field == NO_FIELD:
         return place
-    goal = uphill(plan.torus, fields[field], embryo.signs[cell], place)
+    goal = uphill(plan.torus, embryo.fields.levels[field], embryo.signs[cell], place)
     return goal if embryo.occupant[goal] == EMPTY else place
 
 
 @inlined
-def _migrate(plan: Plan, embryo: Embryo, fields: Any, cell: Any) -> None:
-    place, goal = embryo.places[cell], _goal(plan, embryo, fields, cell)
+def _migrate(plan: Plan, embryo: Embryo, cell: Any) -> None:
+    place, goal = embryo.places[cell], _goal(plan, embryo, cell)
     if goal != place:
         embryo.occupant[place], embryo.occupant[goal], embryo.places[cell] = EMPTY, cell, goal
 
 
 @inlined
-def _settle(plan: Plan, embryo: Embryo, fields: Any, settled: int) -> None:
+def _settle(plan: Plan, embryo: Embryo, settled: int) -> None:
     """Find each new daughter a hexagon of her own. With none, she dies."""
     for cell in range(settled, embryo.counts[CELLS]):
-        goal = _goal(plan, embryo, fields, cell) if plan.migrates else embryo.places[cell]
+        goal = _goal(plan, embryo, cell) if plan.migrates else embryo.places[cell]
         if plan.daughters_stay and embryo.occupant[goal] != EMPTY:
             goal = _free_neighbour(plan.torus, embryo, goal)
         cell_type, sign = embryo.types[cell], embryo.signs[cell]

@@ -63,15 +63,17 @@ def centres(torus: Torus) -> NDArray[np.float64]:
 
 
 @inlined
-def diffuse(torus: Torus, coefficient: float, reached: Any, field: Any, out: Any) -> None:
+def diffuse(
+    torus: Torus, coefficient: float, reached: Any, field: Any, out: Any
+) -> tuple[int, int]:
     """Write ``C + K / 6 * sum(C_neighbour - C)``, which conserves each protein (equation 2).
 
-    Both fields are 0 outside the first and last rows that are ``reached``, which this widens.
+    Both fields must be 0 outside the first and last rows that are ``reached``. Return those now.
     """
-    reached[0], reached[1] = reached[0] - 1, reached[1] + 1
-    if reached[0] < 0 or reached[1] >= len(torus.spans):
-        reached[0], reached[1] = 0, len(torus.spans) - 1
-    lowest, highest = torus.spans[reached[0]], torus.spans[reached[1]]
+    first, last = reached[0] - 1, reached[1] + 1
+    if first < 0 or last >= len(torus.spans):
+        first, last = 0, len(torus.spans) - 1
+    lowest, highest = torus.spans[first], torus.spans[last]
     for copy in range(lowest[FIRST_COPY], highest[END_COPY]):
         field[torus.copies[copy]] = field[torus.originals[copy]]
     share, kept, diagonal = coefficient / 6, 1 - coefficient, torus.diagonal
@@ -80,6 +82,7 @@ def diffuse(torus: Torus, coefficient: float, reached: Any, field: Any, out: Any
         rising = lanes_at(field, place + diagonal + 1) + lanes_at(field, place - diagonal - 1)
         falling = lanes_at(field, place + diagonal) + lanes_at(field, place - diagonal)
         store_at(out, place, lanes_at(field, place) * kept + (level + (rising + falling)) * share)
+    return first, last
 
 
 @inlined
