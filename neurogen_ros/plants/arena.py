@@ -57,7 +57,7 @@ class Arena:
         self.segments, self.approaches = np.hsplit(np.concatenate(open_to_it), [4])
         self.patches = [(_shape_of(patch), patch.shade) for patch in world.patches]
 
-    @property
+    @cached_property
     def origin(self) -> NDArray[np.float64]:
         """The middle of the bounds. Kernels measure from here, to keep their 32 bits precise."""
         middle: NDArray[np.float64] = (self.bounds[:2] + self.bounds[2:]) / 2
@@ -83,9 +83,8 @@ class Arena:
 
     def draw_points(self, count: int, rng: np.random.Generator) -> NDArray[np.float64]:
         """Draw [count, (x, y)] evenly from the free space. More only adds to the end."""
-        space = self._roomy
-        west, south, east, north = space.bounds
-        tries = min(100_000, math.ceil(2 * count * (east - west) * (north - south) / space.area))
+        space, area, (west, south, east, north) = self._roomy
+        tries = min(100_000, math.ceil(2 * count * (east - west) * (north - south) / area))
         points = np.empty((0, 2))
         while len(points) < count:
             tried = rng.random((tries, 2)) * (east - west, north - south) + (west, south)
@@ -107,12 +106,13 @@ class Arena:
         return reached
 
     @cached_property
-    def _roomy(self) -> shapely.Geometry:
+    def _roomy(self) -> tuple[shapely.Geometry, float, tuple[float, ...]]:
+        """The space to draw starts from, with its area and its bounds."""
         space = self.reachable.buffer(-START_CLEARANCE, join_style="mitre")
         if space.area < 1e-4 * space.envelope.area or space.is_empty:
             raise self._fault("is too tight to draw starts in; give it a start, and starts:=fixed")
         shapely.prepare(space)
-        return space
+        return space, space.area, space.bounds
 
     def _choose_space(self) -> shapely.Polygon:
         bounds = shapely.total_bounds(self._obstacles)
