@@ -139,3 +139,12 @@ def test_a_fitness_gets_each_trials_world_and_little_memory_however_many_there_a
     in_pieces, little = evaluated()
     assert in_pieces == whole
     assert little < much / 10
+
+
+def test_a_survivor_keeps_its_own_network_wherever_it_stands_in_the_next_generation():
+    problem = neurogen_ros.Problem("maze", trials=2, steps=50)
+    genomes, trials = problem.random_genomes(9, 0), problem.task.trials("training")
+    expected = problem.evaluate_genomes(genomes)["x"]
+    for chosen in [0, 1, 2, 3], [4, 3, 0, 5, 3, 4], [5, 0], [6, 7, 8]:
+        result = problem.results([genomes[n] for n in chosen], trials)
+        assert result["x"].tolist() == expected[chosen].tolist()

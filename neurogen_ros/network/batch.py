@@ -78,7 +78,7 @@ class Batch:
         """Return the networks of several batches with one frame, in order."""
         links = np.concatenate([batch.links.view(np.uint64) for batch in batches]).view(LINK)
         sizes = np.concatenate([np.diff(batch.bounds) for batch in batches])
-        return cls(batches[0].frame, links, bounds_of(sizes))
+        return cls(batches[0].frame, links, bounds_of(sizes), all(own.is_pruned for own in batches))
 
     def network(self, index: int, hidden: Sequence[str] = ()) -> Network:
         """Return one network in the form that users read; ``hidden`` may name those neurons."""

@@ -76,7 +76,8 @@ class Problem:
     ) -> Result:
         """Evaluate genomes, in the form that a champion's file has."""
         parsed = self._parsed(genomes)
-        return self.results(parsed, self._trials(trials, generation, len(parsed)))
+        chosen = self._trials(trials, generation, len(parsed))
+        return self.evaluator.evaluate(self.decode(parsed), chosen)
 
     def evaluate_networks(
         self, networks: Iterable[NetworkLike], *, trials: TrialSet = "training", generation: int = 0
@@ -132,8 +133,10 @@ class Problem:
         return Champion(self.settings, genomes[0].tolist(), self.decode(genomes).network(0))
 
     def results(self, genomes: Genomes, trials: Trials) -> Result:
-        """Evaluate genomes that are known to be sound, as those of our searches are."""
-        return self.evaluator.evaluate(self.decode(genomes), trials)
+        """Evaluate genomes that are known to be sound and never to change, as our searches' are."""
+        is_generation = trials.purpose == "training"
+        networks = self._decode_generation(genomes) if is_generation else self.decode(genomes)
+        return self.evaluator.evaluate(networks, trials)
 
     def decode(self, genomes: Genomes) -> Batch:
         """Return the networks of such genomes, decoded on all workers."""
@@ -144,7 +147,7 @@ class Problem:
 
         def decode_some(worker: int, indices: range) -> None:
             some = genomes[indices.start : indices.stop : indices.step]
-            pieces.append((indices, self.encoding.decode(some, worker)))
+            pieces.append((indices, self.encoding.decode(some, worker).pruned()))
 
         self.evaluator.workers.share(decode_some, len(genomes), least=least, most=_DECODED_AT_ONCE)
         if len(pieces) == 1:
@@ -157,11 +160,26 @@ class Problem:
         self.decode(self.encoding.random(1, np.random.default_rng(0))).pruned().digests()
         self.evaluator.route()
 
+    def _decode_generation(self, genomes: Genomes) -> Batch:
+        """Decode all but those that survive from the last one, which are the same objects."""
+        genomes, (elders, their_networks) = list(genomes), self._last_generation
+        places = {id(genome): place for place, genome in enumerate(elders)}
+        new = [genome for genome in genomes if id(genome) not in places]
+        if their_networks is None or not 0 < len(new) < len(genomes):
+            networks = self.decode(genomes).pruned()
+        else:
+            places |= {id(genome): place for place, genome in enumerate(new, len(elders))}
+            both = Batch.joined([their_networks, self.decode(new).pruned()])
+            networks = both.take(np.array([places[id(genome)] for genome in genomes]))
+        self._last_generation = genomes, networks
+        return networks
+
     def _set_up(self, settings: Settings, route: Route | None) -> None:
         self.settings, self.evaluator = settings, Evaluator(settings, route)
         self.evaluator.check()
         self.task = self.evaluator.task
         self.encoding = make_encoding(settings, self.task)
+        self._last_generation: tuple[list[Genome], Batch | None] = [], None
         self.dimension = self.encoding.dimension
         self.inputs, self.outputs = self.encoding.frame.inputs, self.encoding.frame.outputs
 
