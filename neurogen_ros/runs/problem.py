@@ -45,6 +45,8 @@ class Problem:
         NeurogenError: for a bad setting, file or argument, here and in every method.
     """
 
+    _last_generation: tuple[Sequence[Genome], Batch | None] = (), None
+
     def __init__(
         self,
         experiment: str | Path | None = None,
@@ -179,7 +181,6 @@ class Problem:
         self.evaluator.check()
         self.task = self.evaluator.task
         self.encoding = make_encoding(settings, self.task)
-        self._last_generation: tuple[list[Genome], Batch | None] = [], None
         self.dimension = self.encoding.dimension
         self.inputs, self.outputs = self.encoding.frame.inputs, self.encoding.frame.outputs
 
