@@ -1,7 +1,6 @@
 """Our own speed and memory: growth, maps, cores, scaling and whole commands."""
 
 import os
-import signal
 import statistics
 import time
 from pathlib import Path
@@ -153,16 +152,4 @@ def commands():
     say(f"study walker: {timed(lambda: neurogen('study', 'walker'))[0]:.1f} s")
 
 
-def memory():
-    """Megabytes of each process of a service run, every tenth of MINUTES (default 60)."""
-    process = start("evolve", evaluation="service", generations=10**8, target="null")
-    os.set_blocking(process.stderr.fileno(), False)
-    for _ in range(10):
-        time.sleep(6 * float(os.environ.get("MINUTES", "60")))
-        process.stderr.buffer.read()
-        say(", ".join(f"{size:.0f}" for size in resident(process)))
-    process.send_signal(signal.SIGINT)
-    process.wait()
-
-
-BENCHMARKS = growth, maps, cores, scaling, commands, memory
+BENCHMARKS = growth, maps, cores, scaling, commands

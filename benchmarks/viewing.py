@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import shutil
 import threading
@@ -10,6 +11,7 @@ import urllib.request
 from pathlib import Path
 
 import numpy as np
+import psutil
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import neurogen, say, start, timed
@@ -17,6 +19,9 @@ from benchmarks.common import neurogen, say, start, timed
 REPEATS = 3
 WINDOWS, WINDOW_SECONDS = 8, 3
 EVOLUTIONS = ("maze target:=null evaluation:=service", "walker workers:=1", "walker")
+# By a word of each one's command line.
+WATCHED = {name: name for name in ("evolver", "khepera_sim", "controller", "viewer")}
+WATCHED["--type=renderer"] = "the page"
 # Counts the browser's own frames in which the moving layer is new.
 COUNT_FRAMES = """async () => {
   let frames = 0, last;
@@ -42,10 +47,19 @@ def served(command):
     with start(*command.split(), view=True) as run:
         try:
             matches = (re.search(r"Live page: (\S+)", line) for line in run.stderr)
-            yield next(filter(None, matches))[1]
+            address = next(filter(None, matches))[1]
+            threading.Thread(target=run.stderr.read, daemon=True).start()  # or its pipe would fill
+            yield address
         finally:
             run.terminate()
-            run.communicate()
+            run.wait()
+
+
+@contextlib.contextmanager
+def new_tab():
+    with sync_playwright() as playwright:
+        found = filter(None, map(shutil.which, ("chromium-headless-shell", "chromium")))
+        yield playwright.chromium.launch(executable_path=next(found, None)).new_page()
 
 
 def opened(tab, address):
@@ -95,9 +109,7 @@ def shares_kept(tab, address, folder):
 
 def view():
     """The live page's frames a second, and the share of its rate that evolution keeps."""
-    with sync_playwright() as playwright:
-        found = filter(None, map(shutil.which, ("chromium-headless-shell", "chromium")))
-        tab = playwright.chromium.launch(executable_path=next(found, None)).new_page()
+    with new_tab() as tab:
         for command in "run maze", "run roam", "run cartpole":
             with served(command) as address:
                 say(f"{command}: {opened(tab, address).evaluate(COUNT_FRAMES):.1f} frames a second")
@@ -111,6 +123,23 @@ def view():
             for case in rounds[0]:
                 shares = np.percentile([own[case] for own in rounds], (50, 0, 100))
                 say("  {}: {:.0%} ({:.0%} to {:.0%})".format(case, *shares))
+
+
+def memory():
+    """Megabytes of each node and of the open page, every tenth of MINUTES (default 60)."""
+    command = "evolve evaluation:=service target:=null generations:=100000000 out:=run"
+    with new_tab() as tab, served(command) as address:
+        opened(tab, address)
+        for _ in range(10):
+            tab.wait_for_timeout(6000 * float(os.environ.get("MINUTES", "60")))
+            sizes = {
+                name: process.memory_info().rss / 1e6
+                for process in psutil.Process().children(recursive=True)
+                for name in WATCHED.keys() & " ".join(process.cmdline()).split()
+            }
+            figures = (f"{WATCHED[name]} {size:.0f}" for name, size in sorted(sizes.items()))
+            generations = Path("run/history.csv").read_bytes().count(b"\n") - 1
+            say(f"{generations:,} generations: {', '.join(figures)}")
 
 
 def reports():
@@ -139,4 +168,4 @@ def reports():
         say(f"export {source} out:={out}: {seconds:.1f} s, {Path(out).stat().st_size / 1e6:.1f} MB")
 
 
-BENCHMARKS = view, reports
+BENCHMARKS = view, memory, reports
