@@ -18,7 +18,9 @@ from benchmarks import (
     quality,
     regrowing,
     ros,
+    scaling,
     speed,
+    step_profile,
     stopping,
     survival,
     transfer,
@@ -27,7 +29,8 @@ from benchmarks import (
 )
 
 MODULES = (
-    *(versus, speed, own_work, overheads, ros, viewing, stopping),
+    *(versus, step_profile, speed, scaling, own_work, overheads),
+    *(ros, viewing, stopping),
     *(quality, regrowing, transfer, papers, survival),
 )
 BENCHMARKS = {function.__name__: function for module in MODULES for function in module.BENCHMARKS}

@@ -10,10 +10,13 @@ import time
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
+from scipy.ndimage import gaussian_filter
 
 from neurogen_ros import Problem
 from neurogen_ros.settings.study import load_study
 
+BLOBS = {"blobs": 0.12, "rooms": 0.4}  # m over which a map's noise is smoothed
 SEEDS = range(1, 11)
 REPEATS = 15  # a rate is the best of these, after a call that compiles: ours and the peers' alike
 
@@ -61,6 +64,27 @@ def perceptrons():
     weights = np.random.default_rng(0).uniform(-3, 3, (100, 18))
     weights[:, [8, 17]] = np.abs(weights[:, [8, 17]])
     return weights
+
+
+def saved_map(name, resolution, side=10):
+    """Write a square map: scattered single pixels, blobs over a fifth of it, or larger blobs."""
+    shape, rng = (round(side / resolution),) * 2, np.random.default_rng(1)
+    if name == "scattered":
+        solid = rng.random(shape) < 0.04
+    else:
+        field = gaussian_filter(rng.normal(size=shape), BLOBS[name] / resolution)
+        solid = field > np.quantile(field, 0.8)
+    Image.fromarray(np.where(solid, 0, 254).astype(np.uint8)).save("map.pgm")
+    keys = f"resolution: {resolution}\norigin: [0, 0, 0]\nnegate: 0\n"
+    Path("map.yaml").write_text(
+        f"image: map.pgm\n{keys}occupied_thresh: 0.65\nfree_thresh: 0.196\n"
+    )
+    return "map.yaml"
+
+
+def given_maps():
+    """Return the maps that MAPS names, or else the shipped world that `roam` never trains in."""
+    return os.environ.get("MAPS", "flat").split(os.pathsep)
 
 
 def start(*words, program=(sys.executable, "-m", "neurogen_ros.cli"), **keys):

@@ -1,22 +1,26 @@
-"""Our own speed and memory: growth, maps, cores, scaling and whole commands."""
+"""Our own speed and memory: growth, maps, cores and whole commands."""
 
 import os
+import shutil
 import statistics
+import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import psutil
-from PIL import Image
-from scipy.ndimage import gaussian_filter
 
 import neurogen_ros
 from benchmarks.common import (
+    REPEATS,
+    SEEDS,
     fastest,
     neurogen,
     one_core,
     perceptrons,
     problem_of,
+    saved_map,
     say,
     start,
     step_rate,
@@ -45,35 +49,21 @@ def resident(process):
 
 
 def growth():
-    """Random chromosomes grown a second on one core."""
+    """Random chromosomes grown a second on one core. None is grown twice."""
     cases = {
         "robot, 16 genes": ("michel_maze", {}),
-        "robot, 160 genes": ("michel_maze", {"genes": 160}),
-        "robot, ten times the area": ("michel_maze", {"width": 121, "height": 88}),
+        "robot, 160 genes": ("michel_maze", {"growth.genes": 160}),
+        "robot, ten times the area": ("michel_maze", {"growth": {"width": 121, "height": 88}}),
         "cart-pole, 16 genes": ("michel_cartpole", {}),
     }
+    for sensors, robot in (8, "khepera1"), (16, "ring16"), (48, "ring48"):
+        cases[f"{sensors} sensors, graded"] = "maze", {"robot": robot}
     for name, (experiment, keys) in cases.items():
-        encoding = problem_of(experiment, growth=keys).encoding
-        genomes = encoding.random(2000, np.random.default_rng(0))
+        encoding, rng = problem_of(experiment, **keys).encoding, np.random.default_rng(1)
+        batches = [encoding.random(1000, rng) for _ in range(REPEATS)]
         with one_core():
-            seconds, _ = fastest(lambda: encoding.decode(genomes).pruned(), 5)
-        say(f"{name}: {2000 / seconds:,.0f}")
-
-
-def saved_map(name, resolution):
-    """Write a 10 m x 10 m map: scattered single pixels, or smooth blobs over a fifth of it."""
-    shape, rng = (round(10 / resolution),) * 2, np.random.default_rng(1)
-    if name == "scattered":
-        solid = rng.random(shape) < 0.04
-    else:
-        field = gaussian_filter(rng.normal(size=shape), 0.12 / resolution)
-        solid = field > np.quantile(field, 0.8)
-    Image.fromarray(np.where(solid, 0, 254).astype(np.uint8)).save("map.pgm")
-    keys = f"resolution: {resolution}\norigin: [0, 0, 0]\nnegate: 0\n"
-    Path("map.yaml").write_text(
-        f"image: map.pgm\n{keys}occupied_thresh: 0.65\nfree_thresh: 0.196\n"
-    )
-    return "map.yaml"
+            seconds, _ = fastest(lambda: encoding.decode(batches.pop()).pruned())
+        say(f"{name}: {1000 / seconds:,.0f}")
 
 
 def maps():
@@ -115,28 +105,13 @@ def cores():
         say(f"{experiment}: {one:.2f} and {two:.2f} s: {one / two:.2f}x")
 
 
-def scaling():
-    """The time taken by ten times the population, the trials or the steps."""
-    for experiment, usual in ("walker", (100, 8, 1000)), ("michel_maze", (100, 1, 600)):
-        base = search_seconds(experiment, generations=30)
-        ratios = [
-            f"{key} {search_seconds(experiment, generations=30, **{key: 10 * value}) / base:.1f}x"
-            for key, value in zip(("population", "trials", "steps"), usual, strict=True)
-        ]
-        say(f"{experiment}: {', '.join(ratios)}")
-
-
 def commands():
     """Whole commands, as the median of five, and the memory of the default run."""
-    cache = {"NUMBA_CACHE_DIR": str(Path("cache").resolve())}
-    os.environ.update(cache)
-    first, _ = timed(lambda: neurogen("evolve", generations=1, evaluation="service", out="cold"))
-    del os.environ["NUMBA_CACHE_DIR"]
-    say(f"one generation through nodes, compiling everything first: {first:.1f} s")
+    neurogen("evolve", out="usual")
     for words in (
         "--help", "evolve --help", "score maze", "score cartpole",
         "evolve generations:=1 report:=false", "evolve walker",
-        "evolve walker report:=false", "report cold",
+        "evolve walker report:=false", "report usual",
     ):  # fmt: skip
         times = [timed(lambda: neurogen(*words.split()))[0] for _ in range(5)]
         say(f"{words}: {statistics.median(times):.2f} s")
@@ -152,4 +127,20 @@ def commands():
     say(f"study walker: {timed(lambda: neurogen('study', 'walker'))[0]:.1f} s")
 
 
-BENCHMARKS = growth, maps, cores, scaling, commands
+def launch():
+    """Seconds from Enter to exit for the default run through nodes, in five seeds, and cold."""
+    programs = {"neurogen": (sys.executable, "-m", "neurogen_ros.cli", "evolve")}
+    if shutil.which("ros2"):  # and the workspace is sourced
+        programs["ros2 launch"] = "ros2", "launch", "neurogen_ros", "evolve.launch.py"
+    for name, program in programs.items():
+
+        def seconds(seed):
+            return timed(lambda: neurogen(program=program, evaluation="service", seed=seed))[0]
+
+        with mock.patch.dict(os.environ, NUMBA_CACHE_DIR=str(Path(name).resolve())):
+            cold, *warm = map(seconds, [1, *SEEDS[:5]])
+        say(f"{name}: {', '.join(f'{own:.1f}' for own in warm)} (target 8)")
+        say(f"  the first, with nothing compiled: {cold - warm[0]:.1f} more (target 15)")
+
+
+BENCHMARKS = growth, maps, cores, commands, launch

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import signal
 import subprocess
 from pathlib import Path
@@ -13,17 +12,15 @@ import shapely
 import neurogen_ros
 from benchmarks.common import (
     SEEDS,
+    given_maps,
     neurogen,
-    one_core,
-    problem_of,
     say,
     start,
-    step_rate,
     timed,
 )
 from benchmarks.drivers import EPuck, TurtleBot
 from benchmarks.ros import emulated_run
-from benchmarks.versus import ENVIRONMENT, HERE, peer_python
+from benchmarks.versus import ENVIRONMENT, HERE, peer_python, scene_of
 from neurogen_ros.formats.documents import dump_yaml
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.runs.evaluator import Evaluator
@@ -94,11 +91,6 @@ def uncalibrated():
         say(f"resting at {resting}, gain {gain}: {contacts} contacts in 1,000 steps")
 
 
-def given_maps():
-    """Return the maps that MAPS names, or else the shipped world that `roam` never trains in."""
-    return os.environ.get("MAPS", "flat").split(os.pathsep)
-
-
 def roam():
     """`roam` in each of MAPS, over 200 starts of five minutes: the shipped one, and seeds 1-10."""
     for seed in None, *SEEDS:
@@ -111,17 +103,6 @@ def roam():
                 f"  {score['worlds'][0]}: {score['contact_free']:.1%} contact-free, "
                 f"{score['speed']:.3f} m/s, covers {score['coverage']:.0%}"
             )
-
-
-def lidar():
-    """Steps a second on one core in each of MAPS, of 48 networks near the shipped `roam`."""
-    weights = neurogen_ros.load("roam").genome
-    weights = weights + np.random.default_rng(0).normal(0, 0.05, (48, len(weights)))
-    for world in given_maps():
-        loading, problem = timed(lambda: problem_of("roam", world=world))
-        with one_core():
-            rate, _ = step_rate(problem, weights)
-        say(f"{Path(world).stem}: {rate / 1e6:.2f} million; loads in {loading:.1f} s")
 
 
 def length(points):
@@ -159,7 +140,7 @@ def foreign(champion, command, driver_type, **more):
     [arena], period = plant.arenas, plant.period
     ours = neurogen_ros.load(champion, trials=TRIALS, steps=round(SECONDS / period)).trajectories()
     obstacles = shapely.MultiLineString(arena.outlines)
-    scene = arena.world.model_dump(mode="json") | {"bounds": obstacles.bounds, "period": period}
+    scene = scene_of(plant)
     usual = np.mean([length(np.column_stack([own["x"], own["y"]])) for own in ours])
     for late in False, True:
         clean, metres = 0, []
@@ -187,4 +168,4 @@ def irsim():
     foreign("roam", [peer_python("irsim"), HERE / "peers/run_irsim.py"], TurtleBot)
 
 
-BENCHMARKS = kheperas, uncalibrated, roam, lidar, enki, irsim
+BENCHMARKS = kheperas, uncalibrated, roam, enki, irsim

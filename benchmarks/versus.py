@@ -1,7 +1,9 @@
 """Us and each peer, on the same work and the same core. Each peer has a venv of its own."""
 
 import json
+import math
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -9,12 +11,14 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+import shapely
 from llvmlite.binding import get_host_cpu_features
 
 import neurogen_ros
 from benchmarks.common import (
     REPEATS,
     SEEDS,
+    given_maps,
     one_core,
     perceptrons,
     problem_of,
@@ -47,7 +51,7 @@ def peer_python(requirements):
     return python
 
 
-def peer(name, requirements, **work):
+def peer(name, requirements, /, **work):
     """Run `peers/run_<name>.py` on some work, and return what it measured."""
     python = peer_python(requirements)
     with one_core():
@@ -62,7 +66,7 @@ def peer(name, requirements, **work):
 
 def compare_rates(work, ours, theirs, target=None):
     say(
-        f"{work}: {ours / 1e6:.1f} against {theirs / 1e6:.2f} million steps/s: "
+        f"{work}: {ours / 1e6:.3g} against {theirs / 1e6:.3g} million steps/s: "
         f"{ours / theirs:.1f}x" + (f" (target {target}x)" if target else "")
     )
 
@@ -88,20 +92,80 @@ def kheperax():
     for world in "square", "cross":
         task, weights = problem_of("walker", world=world).task, perceptrons()
         corners = np.array(task.plant.arenas[0].world.walls[0])
-        starts = task.starts(task.trials("training"))
-        poses = [task.plant.pose(start["pose"].tolist(), start) for start in starts]
-        theirs = peer(
-            "kheperax",
-            "jax",
-            steps=1000,
-            repeats=REPEATS,
-            walls=np.hstack([corners[:-1], corners[1:]]).tolist(),
-            bearings=[sensor.bearing for sensor in task.plant.profile.sensors],
-            weights=np.repeat(weights, 8, axis=0).tolist(),
-            poses=np.tile(poses, (100, 1)).tolist(),
+        walls = np.hstack([corners[:-1], corners[1:]])
+        theirs = kheperax_rate(task, walls, weights, steps=1000, reach=0.0275 + 0.035)
+        boxed = world == "square"
+        compare_rates(world, khepera_rate(world), theirs, boxed and 50)
+        compare_rates(
+            f"{world}, ours for AVX2", khepera_rate_with_avx2(world), theirs, boxed and 30
         )
-        compare_rates(world, khepera_rate(world), theirs["rate"], 25)
-        compare_rates(f"{world}, ours for AVX2", khepera_rate_with_avx2(world), theirs["rate"])
+
+
+def poses_of(task):
+    starts = task.starts(task.trials("training"))
+    return [task.plant.pose(start["pose"].tolist(), start) for start in starts]
+
+
+def kheperax_rate(task, walls, weights, **more):
+    """Return Kheperax's rate with a task's robot and starts, and a ray for each reading."""
+    plant, poses = task.plant, poses_of(task)
+    return peer(
+        "kheperax",
+        "jax",
+        repeats=REPEATS,
+        walls=walls.tolist(),
+        radius=plant.profile.radius,
+        stride=plant.max_speed * plant.profile.speed_unit * plant.period,
+        bearings=[detector.bearing for detector in plant.profile.detectors],
+        weights=np.repeat(weights, len(poses), axis=0).tolist(),
+        poses=np.tile(poses, (len(weights), 1)).tolist(),
+        **more,
+    )["rate"]
+
+
+def scene_of(plant):
+    """Return a plant's one world, as the scripts of other simulators take it."""
+    [arena] = plant.arenas
+    bounds = shapely.MultiLineString(arena.outlines).bounds
+    return arena.world.model_dump(mode="json") | {"bounds": bounds, "period": plant.period}
+
+
+def lidar():
+    """TurtleBot3s with 24 sectors in each of MAPS; the peers have 24 rays, and the same walls."""
+    weights = neurogen_ros.load("roam").genome
+    weights = weights + np.random.default_rng(0).normal(0, 0.05, (48, len(weights)))
+    for world in given_maps():
+        problem, name = problem_of("roam", world=world), Path(world).stem
+        with one_core():
+            ours, _ = step_rate(problem, weights)
+        task, outlines = problem.task, problem.task.plant.arenas[0].outlines
+        walls = np.concatenate([np.hstack([line[:-1], line[1:]]) for line in outlines])
+        # Fewer steps than ours, which change no rate, since it tries every wall in each.
+        steps, perceptron = math.ceil(10_000 / len(walls)), weights[:, : 2 * 25]
+        theirs = kheperax_rate(task, walls, perceptron, steps=steps, reach=3.5)
+        compare_rates(f"{name}, {len(walls)} walls, Kheperax", ours, theirs, 25)
+        scene = scene_of(task.plant) | {"start": poses_of(task)[0]}
+        theirs = peer("irsim_rate", "irsim", rays=24, steps=200, repeats=REPEATS, **scene)["rate"]
+        compare_rates(f"{name}, ir-sim", ours, theirs, 500)
+
+
+def map_elites():
+    """Kheperax's own benchmark, once on each side: EVALUATIONS (default a million), seed 2."""
+    evaluations = int(os.environ.get("EVALUATIONS", "1000000"))
+    example = [sys.executable, HERE.parent / "examples" / "map_elites.py"]
+    with one_core():
+        subprocess.check_output([*example, "1"])  # compiles
+        command = [*example, str(evaluations), "2"]
+        seconds, said = timed(lambda: subprocess.check_output(command, text=True))
+    rate = float(re.search(r"at ([\d,]+) a second", said)[1].replace(",", ""))
+    filled = re.search(r"[\d.]+%", said)[0]
+    say(f"our whole command: {seconds:.1f} s (target 12)")
+    theirs = peer("qdax", "jax", batches=math.ceil(evaluations / 2048), seed=2)
+    say(
+        f"{rate:,.0f} against {theirs['rate']:,.0f} evaluations/s: "
+        f"{rate / theirs['rate']:.1f}x (target 40x)"
+    )
+    say(f"cells filled: {filled} against {theirs['filled']:.1%}")
 
 
 def gymnax():
@@ -191,4 +255,4 @@ def genoxide():
         )
 
 
-BENCHMARKS = kheperax, gymnax, neat, genoxide
+BENCHMARKS = kheperax, lidar, map_elites, gymnax, neat, genoxide

@@ -15,7 +15,7 @@ from kheperax.simu.posture import Posture
 from kheperax.simu.robot import Robot
 
 work = json.load(sys.stdin)
-STEPS, RADIUS, REACH, STRIDE = work["steps"], 0.0275, 0.0275 + 0.035, 0.0096
+STEPS, RADIUS, REACH, STRIDE = (work[key] for key in ("steps", "radius", "reach", "stride"))
 
 
 def segments(walls):
@@ -35,14 +35,16 @@ def episode(weights, pose):
     def step(posture, _):
         robot = robot_at(posture)
         proximity = (REACH - robot.laser_measures(maze, key)) / (REACH - RADIUS)
-        left, right = (2 * jax.nn.sigmoid(weights[:, :8] @ proximity + weights[:, 8]) - 1) * STRIDE
+        left, right = (
+            2 * jax.nn.sigmoid(weights[:, :-1] @ proximity + weights[:, -1]) - 1
+        ) * STRIDE
         return robot.move(left, right, maze)[0].posture, None
 
     return jax.lax.scan(step, Posture(*pose), length=STEPS)[0]
 
 
 run = jax.jit(jax.vmap(episode))
-arguments = jnp.array(work["weights"]).reshape(-1, 2, 9), jnp.array(work["poses"])
+arguments = jnp.array(work["weights"]).reshape(-1, 2, len(bearings) + 1), jnp.array(work["poses"])
 jax.block_until_ready(run(*arguments))  # compiles
 times = []
 for _ in range(work["repeats"]):

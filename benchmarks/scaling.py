@@ -1,0 +1,68 @@
+"""How time and memory grow with the work, through whole commands."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import neurogen, saved_map, say, start, timed
+from neurogen_ros.formats.documents import dump_yaml
+
+
+def cost(*words, **keys):
+    """Return a command's seconds, and the megabytes of its largest process: the least of three."""
+
+    def once():
+        with start(*words, **keys) as process:
+            errors = process.stderr.read()
+            _, status, usage = os.wait4(process.pid, 0)
+            assert not status, errors
+        return usage.ru_maxrss / 1000
+
+    return np.min([timed(once) for _ in range(3)], axis=0)
+
+
+def ring(sensors):
+    """Write a robot with so many range sensors."""
+    bearings = np.linspace(-180, 180, sensors, endpoint=False).tolist()
+    body = {"model": "ring", "diameter": 0.055, "wheel_separation": 0.053}
+    body["sensors"] = [{"kind": "range", "bearing": b, "beam": 6, "reach": 0.05} for b in bearings]
+    Path(f"ring{sensors}.yaml").write_text(dump_yaml(body))
+    return f"ring{sensors}.yaml"
+
+
+def compare(name, usual, tenfold):
+    (seconds, size), (more_seconds, more_size) = usual, tenfold
+    say(
+        f"{name}: {seconds:.1f} s and {size:.0f} MB, then {more_seconds:.1f} s and "
+        f"{more_size:.0f} MB: {more_seconds / seconds:.1f}x and {more_size / size:.1f}x"
+    )
+
+
+def scaling():
+    """Whole commands at their usual size, and at ten times that."""
+    for label, experiment in (
+        ("walker", {}),
+        ("grown", {"encoding": "grown", "search": "steady_state"}),
+    ):
+        keys = experiment | {"generations": 30}
+        usual = cost("evolve", "walker", **keys)
+        for key, value in {"population": 100, "trials": 8, "steps": 1000}.items():
+            compare(f"{label}, {key}", usual, cost("evolve", "walker", **keys, **{key: 10 * value}))
+        compare(
+            f"{label}, sensors", *(cost("evolve", "walker", robot=ring(n), **keys) for n in (6, 60))
+        )
+    for robot in "khepera1", "turtlebot3":
+        keys = {"robot": robot, "generations": 3, "exploration.cell": 0.5}
+        maps = (saved_map("rooms", 0.05, side) for side in (10, 10 * 10**0.5))
+        compare(
+            f"{robot}, map area", *(cost("evolve", "walker", world=own, **keys) for own in maps)
+        )
+    for seconds in 360, 3600:
+        neurogen("run", duration=seconds, speed=0, record=True, out=f"bag{seconds}")
+    compare("a bag's report", *(cost("report", f"bag{seconds}/bag") for seconds in (360, 3600)))
+    keys = {"speed": 0, "record": True}
+    compare("recording it", *(cost("run", duration=seconds, **keys) for seconds in (360, 3600)))
+
+
+BENCHMARKS = (scaling,)
