@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import neurogen, saved_map, say, start, timed
+from benchmarks.common import saved_map, say, start, timed
 from neurogen_ros.formats.documents import dump_yaml
 
 
-def cost(*words, **keys):
-    """Return a command's seconds, and the megabytes of its largest process: the least of three."""
+def cost(*words, repeats=3, **keys):
+    """Return a command's seconds, and the megabytes of its largest process, at their least."""
 
     def once():
         with start(*words, **keys) as process:
@@ -19,7 +19,7 @@ def cost(*words, **keys):
             assert not status, errors
         return usage.ru_maxrss / 1000
 
-    return np.min([timed(once) for _ in range(3)], axis=0)
+    return np.min([timed(once) for _ in range(repeats)], axis=0)
 
 
 def ring(sensors):
@@ -41,11 +41,12 @@ def compare(name, usual, tenfold):
 
 def scaling():
     """Whole commands at their usual size, and at ten times that."""
+    say(f"of which starting and the report: {cost('evolve', 'walker', generations=1)[0]:.1f} s")
     for label, experiment in (
         ("walker", {}),
         ("grown", {"encoding": "grown", "search": "steady_state"}),
     ):
-        keys = experiment | {"generations": 30}
+        keys = experiment | {"generations": 100}
         usual = cost("evolve", "walker", **keys)
         for key, value in {"population": 100, "trials": 8, "steps": 1000}.items():
             compare(f"{label}, {key}", usual, cost("evolve", "walker", **keys, **{key: 10 * value}))
@@ -58,11 +59,9 @@ def scaling():
         compare(
             f"{robot}, map area", *(cost("evolve", "walker", world=own, **keys) for own in maps)
         )
-    for seconds in 360, 3600:
-        neurogen("run", duration=seconds, speed=0, record=True, out=f"bag{seconds}")
-    compare("a bag's report", *(cost("report", f"bag{seconds}/bag") for seconds in (360, 3600)))
-    keys = {"speed": 0, "record": True}
-    compare("recording it", *(cost("run", duration=seconds, **keys) for seconds in (360, 3600)))
+    keys = {"speed": 0, "record": True, "repeats": 1}
+    compare("recording a bag", *(cost("run", duration=n, out=n, **keys) for n in (360, 3600)))
+    compare("its report", *(cost("report", f"{n}/bag") for n in (360, 3600)))
 
 
 BENCHMARKS = (scaling,)
