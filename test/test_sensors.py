@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from neurogen_ros.errors import NeurogenError
 from neurogen_ros.tasks.trials import Trials
 
 pytestmark = pytest.mark.kernels
@@ -186,3 +187,17 @@ def test_the_epucks_profile_follows_its_drivers_table():
         math.log(min(sensor.level_at(mm / 1000), 4095) / counts) for mm, counts in table.items()
     ]
     assert np.sqrt(np.mean(np.square(errors))) < 0.13
+
+
+@pytest.mark.parametrize(
+    ("keys", "limit"),
+    [
+        ({"robot": robot(*[{"kind": "range", "reach": 1}] * 100_000)}, 64),
+        ({"robot": robot(LIDAR | {"sectors": 62}, *LIGHTS)}, 64),
+        ({"robot": robot(LIDAR | {"sectors": 360})}, 64),
+        ({"world": box(1, 1, lamps=[{"centre": [0.5, 0.5]}] * 33)}, 32),
+    ],
+)
+def test_too_many_sensors_or_lamps_are_refused_with_the_limit(keys, limit):
+    with pytest.raises(NeurogenError, match=rf"(sensors|lamps).* {limit}\b"):
+        simulator_for("walker", **keys)
