@@ -60,7 +60,7 @@ def test_noise_is_triangular_and_uncorrelated():
 
 def test_gather_reads_each_lane_and_obeys_bounds_checks():
     table, indices, out = (
-        np.arange(100, 200, dtype=np.uint8),
+        np.arange(100, 200, dtype=np.uint32),
         allocate(1, dtype=np.uint32),
         allocate(1),
     )
