@@ -6,9 +6,11 @@ from helpers import QUIET, box, lively_networks, problem_for, simulator_for, ste
 
 import neurogen_ros
 from neurogen_ros.network.controller import Controller
+from neurogen_ros.settings.loading import load_settings
+from neurogen_ros.settings.parts import make_task
 from neurogen_ros.tasks import TASKS
 from neurogen_ros.tasks.live import LiveEpisode
-from neurogen_ros.tasks.trials import Trials
+from neurogen_ros.tasks.trials import Outcomes, Trials
 
 pytestmark = pytest.mark.kernels
 
@@ -134,3 +136,14 @@ def test_the_hebbian_network_learns_to_avoid_walls_and_does_not_with_learning_of
     assert late < early / 20
     early, late = early_and_late(champion.without_learning())
     assert late > 0.7 * early > 200
+
+
+@pytest.mark.parametrize("units", [(0.0025, 0.005), (0.005, 0.0025)])
+def test_roamings_pace_is_that_of_the_fastest_robot_whatever_their_order(units):
+    burger = load_settings("roam", {}).robots[0].model_dump(mode="json")
+    robots = [burger | {"speed_unit": unit, "top_speed": 44 * unit} for unit in units]
+    task = make_task(load_settings("roam", {"robot": robots}))
+    measures = dict.fromkeys(task.MEASURES, 0) | {"cells": 1, "reachable": 1, "distance": 0.22}
+    values = np.array([[[*measures.values()]]], np.float32)
+    outcomes = Outcomes(Trials("held_out", 0, 1, 5), task.MEASURES, values)  # one second
+    assert task.fitness(outcomes) == pytest.approx([1])

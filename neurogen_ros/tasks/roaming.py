@@ -90,15 +90,15 @@ class Roaming(Exploration):
         return ["close calls"] if self.plant.options.margin else []
 
     def fitness(self, outcomes: Outcomes) -> Floats:
-        """Return it. The pace is from 0, backwards at top speed, to 1, forwards.
+        """Return it. The pace is from 0, backwards at the fastest robot's speed, to 1, forwards.
 
         Training is also charged for close calls, which foretell the contacts of a longer run.
         """
-        top_speed = self.plant.max_speed * self.plant.profile.speed_unit
+        top_speed = self.plant.max_speed * max(own.speed_unit for own in self.plant.profiles)
         pace = np.maximum(1 + self._speeds(outcomes) / top_speed, 0) / 2
         coverage = outcomes["cells"] / outcomes["reachable"]
         is_training = outcomes.trials.purpose == "training"
-        close_calls = outcomes["close_calls"] * is_training
+        close_calls = outcomes["close_calls"] if is_training else 0
         clean = outcomes["contacts"] == 0
         mean: Floats = (clean * coverage * pace / (1 + close_calls) ** self._cost).mean(axis=1)
         return mean
