@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import shapely
-from helpers import QUIET, box, profile_of, readings_at, simulator_for, steady_driver
+from helpers import QUIET, box, problem_for, profile_of, readings_at, simulator_for, steady_driver
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -201,3 +201,9 @@ def test_the_epucks_profile_follows_its_drivers_table():
 def test_too_many_sensors_or_lamps_are_refused_with_the_limit(keys, limit):
     with pytest.raises(NeurogenError, match=rf"(sensors|lamps).* {limit}\b"):
         simulator_for("walker", **keys)
+
+
+def test_a_layer_with_too_many_links_for_its_sensors_is_refused():
+    keys = {"robot": robot(LIDAR | {"sectors": 64}), "layered": {"hidden": 64, "recurrent": True}}
+    with pytest.raises(NeurogenError, match="8,322 links are past the limit of 8,192"):
+        problem_for("walker", **keys)

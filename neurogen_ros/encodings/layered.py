@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neurogen_ros.encodings.base import INNER_LINKS, Encoding, Genome, Genomes, NetworkOptions
+from neurogen_ros.errors import NeurogenError
 from neurogen_ros.network.batch import FIXED, LINK, Batch, Frame
-from neurogen_ros.network.network import MAX_WEIGHT, Learning
+from neurogen_ros.network.network import MAX_LINKS, MAX_WEIGHT, Learning
 from neurogen_ros.network.ports import Ports
 from neurogen_ros.network.wiring import BIAS
 from neurogen_ros.options import DECODING, MUTATION, Need, Options, Share, option
@@ -71,6 +72,9 @@ class Layered(Encoding):
             LINK,
         )
         self.dimension = self.most_weights = len(self._links)
+        if self.dimension > MAX_LINKS:
+            problem = f"{self.dimension:,} links are past the limit of {MAX_LINKS:,}"
+            raise NeurogenError(f"layered.hidden: {problem}")
 
     def provides(self) -> Set[Need]:
         """Say whether there is a bias, and whether some links do not come from an input."""
