@@ -180,6 +180,12 @@ def test_it_continues_exactly_in_any_stage_of_any_round(pause):
     assert advance(resumed, 14 - pause).state() == advance(in_rounds(), 14).state()
 
 
+def test_a_fifth_of_the_current_stage_counts_as_selected():
+    search = in_rounds(population=10)
+    assert advance(search, 2).selected == round(search.breeding.population / 5)
+    assert advance(search, 1).selected == 2
+
+
 def test_rounds_alternate_until_the_last_is_over():
     search, sizes = in_rounds(rounds=2), []
     while not search.converged:

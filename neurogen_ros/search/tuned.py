@@ -82,7 +82,7 @@ class Tuned(Search):
             self._begin_tuning(self.encoding.parse(state["shape"]))
         self._stage.restore(state["stage"])
         self.generation = int(state["generation"])
-        self.genomes, self.fitness = self._stage.genomes, self._stage.fitness
+        self._follow_stage()
 
     def _propose(self) -> Genomes:
         if isinstance(self._stage, SteadyState):
@@ -94,7 +94,11 @@ class Tuned(Search):
 
     def _select(self, genomes: list[Genome], fitness: NDArray[np.float64]) -> None:
         self._stage.tell(fitness)
-        self.genomes, self.fitness = self._stage.genomes, self._stage.fitness
+        self._follow_stage()
+
+    def _follow_stage(self) -> None:
+        stage = self._stage
+        self.genomes, self.fitness, self.selected = stage.genomes, stage.fitness, stage.selected
 
     def _begin_tuning(self, shape: Genome) -> None:
         self._stage, self._shape = self.tuner(shape), shape
