@@ -43,12 +43,13 @@ def dispatcher(
         options["pipeline_class"] = InlinedCompiler
     compiled = numba.njit(**_OPTIONS | options)(function)
     if on_disk:
-        users_folder = numba.config.CACHE_DIR
-        numba.config.CACHE_DIR = cache_folder()  # a cache reads this as it is made
-        try:
-            compiled._cache = _DispensableCache(function, ours=ours)
-        finally:
-            numba.config.CACHE_DIR = users_folder
+        with global_compiler_lock:  # or two threads could restore each other's setting
+            users_folder = numba.config.CACHE_DIR
+            numba.config.CACHE_DIR = cache_folder()  # a cache reads this as it is made
+            try:
+                compiled._cache = _DispensableCache(function, ours=ours)
+            finally:
+                numba.config.CACHE_DIR = users_folder
         compiled.compile = _in_turn(
             compiled.compile, f"{function.__module__}.{function.__qualname__}"
         )
