@@ -66,6 +66,14 @@ def test_a_run_with_its_own_fitness_is_known_for_one():
         neurogen_ros.load("run").score()
     assert neurogen_ros.load("run").score(eastwards)["fitness"] == pytest.approx(held_out)
     neurogen_ros.evolve(out="run", resume=True, fitness=eastwards, generations=4, report=False)
+    with pytest.raises(NeurogenError, match="evolved for the function eastwards"):
+        neurogen_ros.load("run/generation3/champion.json").score()
+
+
+def test_an_old_runs_settings_take_a_list_of_robots():
+    stored = yaml.safe_load((FORMAT_1 / "grown" / "settings.yaml").read_text())
+    Path("a.yaml").write_text(yaml.safe_dump(stored | {"robot": ["khepera1", "epuck"]}))
+    assert [own.model for own in load_settings("a.yaml", {}).robots] == ["khepera1", "epuck"]
 
 
 def test_a_study_is_drawn_and_takes_more_seeds():

@@ -92,7 +92,7 @@ class RunFolder:
         kept = self.path / f"generation{read_json(summary).validate(_Summary).generations}"
         kept.mkdir(exist_ok=True)
         if read_summary(self.path) and (self.path / CHAMPION_FILE).exists():
-            write_whole(kept / CHAMPION_FILE, read_bytes(self.path / CHAMPION_FILE))
+            load_champion(self.path, {}).save(kept / CHAMPION_FILE)  # in today's format, whole
         for file in report, self.path / FIGURES_FOLDER, summary:
             if file.exists() and not (kept / file.name).is_dir():
                 file.replace(kept / file.name)

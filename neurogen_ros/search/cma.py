@@ -119,7 +119,7 @@ class Cmaes(Search):
         for name, new in vars(self.gaussian).items():
             stored = unpacked(state["gaussian"][name], np.float64).reshape(np.shape(new))
             setattr(self.gaussian, name, stored[()])
-        self._extremes = list(map(float, state["extremes"]))
+        self._extremes = list(map(float, state["extremes"]))[-2 * self._patience :]
 
     @cached_property
     def _factor(self) -> Floats | None:

@@ -35,7 +35,7 @@ def migrated_experiment(layer: Layer, *, champion: bool = False) -> Layer:
     if layer.format > 1 or not (whole or champion):
         return layer
     data = {"readings": "raw", "varied": False, "growth.weights": "table", **layer.data}
-    if data.get("robot"):
+    if isinstance(data.get("robot"), dict | Profile):  # that release had no lists of them
         robot = Document(dict(data["robot"]), layer.source).validate(Profile, "robot")
         if [on_the_rim(own.bearing) for own in robot.sensors] != [*map(on_the_rim, _BEARINGS)]:
             data["growth.bearings"] = _BEARINGS
@@ -45,9 +45,8 @@ def migrated_experiment(layer: Layer, *, champion: bool = False) -> Layer:
 
 
 def migrated_checkpoint(document: Document) -> Document:
-    """Drop what the run's settings now say: the experiment, and the name of its own fitness."""
+    """Drop the name of its own fitness, which the run's settings now hold."""
     if document.format == 1:
-        document.data.pop("experiment", None)
         with contextlib.suppress(LookupError, AttributeError):
             document.data["origin"].pop("fitness")
     return document
@@ -56,7 +55,7 @@ def migrated_checkpoint(document: Document) -> Document:
 def migrated_search(state: dict[str, Any], search: Search) -> dict[str, Any]:
     """Return a search's state as it is stored today. ``search`` is a new one, and is used up.
 
-    Format 1 began with genomes as lists, and with only the fitnesses that CMA-ES was told.
+    Format 1 stored genomes as lists, and for CMA-ES only the fitnesses that it was told.
     """
     if isinstance(search, Tuned):
         tuning = state["shape"] is not None
@@ -66,8 +65,7 @@ def migrated_search(state: dict[str, Any], search: Search) -> dict[str, Any]:
 
 
 def _with_packed_genomes(state: dict[str, Any], search: Search) -> dict[str, Any]:
-    if "told" in state:
-        assert isinstance(search, Cmaes)
+    if "told" in state and isinstance(search, Cmaes):
         return _replayed(state["told"], search)
     genomes = state["genomes"]
     if genomes and isinstance(genomes[0], list):
