@@ -261,3 +261,14 @@ def test_the_quick_experiments_are_solved(experiment):
     summary = neurogen_ros.evolve(experiment, report=False).summary
     assert summary["solved"]
     assert summary["held_out"].get("endurance", summary["fitness"]) in (6006, 100_000)
+
+
+def test_the_command_to_resume_keeps_what_governs_a_real_robot():
+    keys = {
+        "plant": "ros",
+        "robot": "epuck",
+        "cmd_vel_timeout": 0.2,
+        "enable_stamped_cmd_vel": False,
+    }
+    command = _resume_command(Path("run"), load_settings("maze", keys, "launch"), launched=False)
+    assert {"cmd_vel_timeout:=0.2", "enable_stamped_cmd_vel:=false"} <= set(command.split())

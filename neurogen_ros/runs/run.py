@@ -264,9 +264,10 @@ def _resume_command(path: Path, settings: Settings, launched: bool) -> str:
         task = "".join(f"task={pair.removeprefix('task:=')!r}, " for pair in code)
         return f"evolve({task}fitness=..., out={str(path)!r}, resume=True)"
     keys = {"evaluation", "plant", "port", "baud", "between_episodes", "record", "namespace"}
-    keys = {*keys, "discovery", "view", "view_port"} - settings.unused.keys()
-    chosen = settings.model_dump(include=keys, exclude_defaults=True)
+    keys = {*keys, "discovery", "view", "view_port", "cmd_vel_timeout", "enable_stamped_cmd_vel"}
+    chosen = settings.model_dump(include=keys - settings.unused.keys(), exclude_defaults=True)
     typed = {"out": path, "resume": True, **chosen}
-    pairs = [f"{key}:={'true' if value is True else value}" for key, value in typed.items()]
+    typed |= {key: str(value).lower() for key, value in typed.items() if isinstance(value, bool)}
+    pairs = [f"{key}:={value}" for key, value in typed.items()]
     program = [*_LAUNCH, "evolve.launch.py"] if launched else ["neurogen", "evolve"]
     return shlex.join([*program, *pairs, *code])
