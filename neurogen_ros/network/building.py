@@ -34,7 +34,7 @@ def network_from_links(
 
     Its outputs are of the kind that they name, signed or paired, or else the usual ones.
     """
-    rows = [tuple(link) for link in links]
+    rows = [tuple(link) if isinstance(link, Iterable) else () for link in links]
     if any(len(row) not in (3, 4) for row in rows):
         raise NeurogenError("a link is (from, to, weight), and may end with its rule")
     named = {name for row in rows for name in row[:2]}

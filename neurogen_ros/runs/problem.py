@@ -70,8 +70,10 @@ class Problem:
     ) -> Result:
         """Evaluate [individual, dimension] real numbers, or one such vector."""
         genomes = self._genomes_of(vectors)
-        networks, chosen = self.decode(genomes), self._trials(trials, generation, len(genomes))
-        return self.evaluator.evaluate(networks, chosen, remember=self.encoding.OFTEN_ALIKE)
+        chosen = self._trials(trials, generation, len(genomes))
+        return self.evaluator.evaluate(
+            self.decode(genomes), chosen, remember=self.encoding.OFTEN_ALIKE
+        )
 
     def evaluate_genomes(
         self, genomes: Iterable[ArrayLike], *, trials: TrialSet = "training", generation: int = 0
@@ -91,9 +93,9 @@ class Problem:
 
     def random_genomes(self, count: int, rng: np.random.Generator | int) -> list[Genome]:
         """Draw genomes as our searches do, from a generator or a seed."""
-        if not 0 < count <= MAX_EPISODES:
-            raise NeurogenError(f"count: should be from 1 to {MAX_EPISODES:,}, not {count}")
-        return self.encoding.random(count, np.random.default_rng(rng))
+        if not (isinstance(count, int | np.integer) and 0 < count <= MAX_EPISODES):
+            raise NeurogenError(f"count: should be from 1 to {MAX_EPISODES:,}, not {count!r}")
+        return self.encoding.random(count, _generator(rng))
 
     def vary(
         self,
@@ -105,7 +107,7 @@ class Problem:
         first, second = self._parsed(parents), self._parsed(mates)
         if not first or len(second) not in (0, len(first)):
             raise NeurogenError("give at least one parent, and a mate for each or for none")
-        return self.encoding.vary(first, second, np.random.default_rng(rng))
+        return self.encoding.vary(first, second, _generator(rng))
 
     def network(
         self, links: Iterable[Sequence[Any]], hidden: Iterable[Any] = (), **more: Any
@@ -211,3 +213,10 @@ class Problem:
             return list(map(self.encoding.parse, genomes))
         except (TypeError, ValueError) as error:
             raise NeurogenError(f"not a genome of this encoding: {error!s:.200}") from None
+
+
+def _generator(rng: np.random.Generator | int) -> np.random.Generator:
+    try:
+        return np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise NeurogenError(f"rng: should be a generator or a seed from 0, not {rng!r}") from None
