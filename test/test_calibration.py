@@ -110,3 +110,14 @@ def test_a_bad_table_is_refused_with_its_place(text, message):
 def test_any_table_is_parsed_or_refused(lines):
     with contextlib.suppress(NeurogenError):
         assert parse_table("\n".join(lines), "t").readings.shape == (9, 8)
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ({"port": "nowhere"}, "there is no nowhere"),
+        ({"port": "/dev/null", "baud": 115200}, "38400"),
+    ],
+)
+def test_a_port_that_cannot_work_is_refused_as_by_the_bridge(keys, cause, neurogen):
+    assert cause in neurogen("calibrate", **keys).refusal()

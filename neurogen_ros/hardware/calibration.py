@@ -12,6 +12,7 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import dump_yaml, limits_of
 from neurogen_ros.formats.profile import Profile
 from neurogen_ros.formats.sensors import InfraredSensor
+from neurogen_ros.hardware.checks import check_port
 from neurogen_ros.hardware.detached import DetachedDriver
 from neurogen_ros.hardware.protocol import SENSORS, check_profile
 from neurogen_ros.hardware.samples import SAMPLING_SPEED, Samples, read_table, take_samples
@@ -40,6 +41,7 @@ def calibrate(table: Path | None, settings: Calibration) -> str:
     if table and not settings.port:
         samples = read_table(table)
     elif settings.port and not table:
+        check_port(settings.robot, settings.port, settings.baud)
         driver = DetachedDriver(settings.port, settings.baud, SAMPLING_SPEED, command_timeout=0.5)
         with contextlib.closing(driver):
             samples = take_samples(driver, settings.robot)

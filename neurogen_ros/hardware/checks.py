@@ -19,9 +19,14 @@ def check_back_end(settings: Settings) -> None:
     check_profile(profile)
     if not settings.port:
         raise NeurogenError("port: the hardware needs one, such as port:=/dev/ttyUSB0")
-    check_baud(profile, settings.baud)
-    if "://" not in settings.port and not os.path.exists(settings.port):
-        raise NeurogenError(f"port: there is no {settings.port}")
+    check_port(profile, settings.port, settings.baud)
+
+
+def check_port(profile: Profile, port: str, baud: int) -> None:
+    """Raise a NeurogenError if there is no such device, or the robot has no such rate."""
+    check_baud(profile, baud)
+    if "://" not in port and not os.path.exists(port):
+        raise NeurogenError(f"port: there is no {port}")
 
 
 def _check_topics(profile: Profile) -> None:
