@@ -110,7 +110,7 @@ def emulate(unwanted: str | None, pairs: Pairs) -> int:
 COMMANDS: dict[str, tuple[Callable[[str | None, Pairs], int], str]] = {
     "evolve": (evolve, "[EXPERIMENT] [key:=value ...]"),
     "run": (run, "[CHAMPION] [key:=value ...]"),
-    "score": (score, "CHAMPION [key:=value ...]"),
+    "score": (score, "[CHAMPION] [key:=value ...]"),
     "study": (study, "STUDY [key:=value ...]"),
     "report": (report, "RUN_OR_STUDY_OR_BAG [key:=value ...]"),
     "export": (export, "CHAMPION_OR_BAG out:=FILE.gif|FILE.csv [key:=value ...]"),

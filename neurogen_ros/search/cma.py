@@ -32,7 +32,7 @@ class CmaesOptions(Options):
 def check_size(population: int, dimension: int) -> None:
     """Raise a NeurogenError if there is too much to search, or nothing."""
     if not dimension:
-        raise NeurogenError("search: tuning a grown network needs growth.weights:=graded")
+        raise NeurogenError("search: there are no weights to tune; try growth.weights:=graded")
     if population < 4:
         raise NeurogenError("population: cmaes needs at least 4")
     if dimension > MAX_DIMENSION:

@@ -300,7 +300,7 @@ class Settings(Experiment):
     speed: float | None = option(
         None,
         "Of episodes over topics, and of the live page's replay: 1 is real time, and 0 as fast as "
-        "possible (default: 1 for `run` and RViz, else 0).",
+        "the controller node answers (default: 1 for `run` and RViz, else 0).",
         SIMULATION,
         WATCHED,
         ge=0,

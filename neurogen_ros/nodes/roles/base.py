@@ -114,7 +114,8 @@ class NeurogenNode(Node):
         values = typed_form(self.settings, typed, has_champion=has_champion)
         values["namespace"] = self.get_namespace()
         if "speed" not in self.settings.unused:
-            values.setdefault("speed", 1.0 if has_champion or not in_graph() else 0.0)
+            is_paced = has_champion or self.settings.rviz or not in_graph()
+            values.setdefault("speed", 1.0 if is_paced else 0.0)
         used = self.used_keys(has_champion=has_champion)
         for name, value in values.items():
             if name in used or name not in keys:

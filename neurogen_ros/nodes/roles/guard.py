@@ -54,14 +54,14 @@ class Guard:
     def check(self) -> None:
         """Raise a NeurogenError if it is gone."""
         if self._process.poll() is not None:
-            raise NeurogenError("the robot's guard died")
+            raise NeurogenError("the robot's watchdog died")
 
     def allow(self, deadline: float, clock_offset: float) -> None:
         """Let the robot move until a time."""
         try:
             os.write(self._orders, _ORDER.pack(deadline, clock_offset))
         except (BrokenPipeError, BlockingIOError):
-            raise NeurogenError("the robot's guard died or hangs") from None
+            raise NeurogenError("the robot's watchdog died or hangs") from None
 
     def close(self) -> None:
         """Have it stop the robot and end."""

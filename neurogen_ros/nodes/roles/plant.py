@@ -168,7 +168,7 @@ class PlantNode(NeurogenNode, ABC):
         """Return the experiment's trials for a request, if it is meant for this experiment."""
         if request.experiment not in ("", self._fingerprint):
             raise NeurogenError(
-                "the plant was started with other settings; give it the leader's experiment"
+                "the plant was started with other settings; give it the same experiment"
             )
         return self.task.trials(request.purpose, request.number)
 

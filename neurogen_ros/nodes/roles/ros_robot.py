@@ -132,7 +132,7 @@ class RosRobot:
         began = time.monotonic()
         while (trouble := self._trouble()) or not (self._guard and self._guard.ready):
             if time.monotonic() - began > CONNECTING_TIME:
-                cause = trouble or "the guard does not reach the driver"
+                cause = trouble or "the watchdog does not reach the driver"
                 raise NeurogenError(f"no robot after {CONNECTING_TIME:.0f} s: {cause}")
             self._tell(trouble)
             self._offer_commands()

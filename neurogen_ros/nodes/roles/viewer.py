@@ -133,7 +133,8 @@ class Viewer(NeurogenNode):
     def _on_champion(self, message: Any) -> None:
         self._lines[topics.CHAMPION.name] = f"Champion: {message.message}"
         if self._replay:
-            self._replay.latest = Network.model_validate_json(message.values[-1].value)
+            [network] = (pair.value for pair in message.values if pair.key == "network")
+            self._replay.latest = Network.model_validate_json(network)
 
     def _follow_plant(self) -> PlantShow:
         plant = make_task(self.settings).plant

@@ -143,4 +143,4 @@ def _ask_planner(prefix: str, *arguments: str) -> str:
         raise KeyboardInterrupt
     if done.returncode == 127:  # it is missing, or the Python that it was built for is
         raise not_installed(f"{planner} cannot start")
-    raise NeurogenError(done.stderr.rpartition("error: ")[2].strip())
+    raise NeurogenError(f"\n{done.stderr}".rpartition("\nerror: ")[2].strip())

@@ -39,7 +39,8 @@ def node_parameters(
     environment = os.environ | discovery_environment("localhost")
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
-        raise NeurogenError(f"bad ROS arguments: {done.stderr.strip().splitlines()[-1]}")
+        cause = done.stderr.strip().splitlines()[-1].removeprefix("error: ")
+        raise NeurogenError(f"bad ROS arguments: {cause}")
     *ours, strangers = json.loads(done.stdout.splitlines()[-1])
     keys = [*all_keys(), "experiment", "champion", "start.x", "start.y", "start.heading"]
     if foreign := [key for key in strangers if not resembles(key, keys)]:

@@ -13,6 +13,7 @@ from neurogen_ros.user_code import codes_within
 
 _ALLOWED = "docs/tasks.md lists what reward and done may use"
 _PLACE = re.compile(r'File "(.+?)", line (\d+)|(?: at | from )(.+?\.py) \((\d+)\)')
+_WITH = "LOAD_SPECIAL" if "LOAD_SPECIAL" in dis.opmap else "BEFORE_WITH"  # its opcode
 
 
 def explained(
@@ -57,7 +58,7 @@ def _cause(error: Exception, text: str, layout: Layout) -> tuple[str | None, str
         return None, f"a call does not fit its function: {found[1]}"
     if found := re.search(r"Cannot unify .* for '(\w+)", text):
         return None, f"{found[1]} is given values of different kinds"
-    return "BEFORE_WITH" if "'with " in text else None, None
+    return _WITH if "'with " in text else None, None
 
 
 def _place_in(text: str, code: TaskCode) -> tuple[str, int] | None:
