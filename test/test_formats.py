@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import yaml
 from helpers import FIXTURES, TINY, kept, neurogen
 
 import neurogen_ros
@@ -14,6 +15,7 @@ from neurogen_ros.options import Options, option
 from neurogen_ros.report import write_report
 from neurogen_ros.runs.study import run_study
 from neurogen_ros.search.truncation import Truncation
+from neurogen_ros.settings.loading import load_settings
 from neurogen_ros.settings.study import load_study
 
 FORMAT_1 = FIXTURES / "format1"

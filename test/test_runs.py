@@ -16,6 +16,8 @@ from neurogen_ros import NeurogenError
 from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.runs import run as run_module
 from neurogen_ros.runs.files import claim
+from neurogen_ros.runs.run import _resume_command
+from neurogen_ros.settings.loading import load_settings
 
 SEARCHES = {
     "steady_state": ("michel_cartpole", {"target": "null", "restart_after": 7}),

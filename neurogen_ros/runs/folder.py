@@ -26,7 +26,7 @@ from neurogen_ros.formats.run_files import (
     TASK_FOLDER,
     Checkpoint,
 )
-from neurogen_ros.runs.champion import Champion
+from neurogen_ros.runs.champion import Champion, load_champion
 from neurogen_ros.runs.changes import digested, refuse_changes
 from neurogen_ros.runs.evolution import Evolution, Row
 from neurogen_ros.runs.files import refuse_to_overwrite, write_whole, writing
@@ -92,7 +92,9 @@ class RunFolder:
         kept = self.path / f"generation{read_json(summary).validate(_Summary).generations}"
         kept.mkdir(exist_ok=True)
         if read_summary(self.path) and (self.path / CHAMPION_FILE).exists():
-            load_champion(self.path, {}).save(kept / CHAMPION_FILE)  # in today's format, whole
+            write_whole(kept / CHAMPION_FILE, (self.path / CHAMPION_FILE).read_bytes())
+            if self._settings.own_fitness:  # which format 1 named only in the checkpoint
+                load_champion(self.path, {}).save(kept / CHAMPION_FILE)
         for file in report, self.path / FIGURES_FOLDER, summary:
             if file.exists() and not (kept / file.name).is_dir():
                 file.replace(kept / file.name)
