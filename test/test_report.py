@@ -12,7 +12,7 @@ from PIL import Image
 
 import neurogen_ros
 from neurogen_ros.drawing import svg
-from neurogen_ros.drawing.film import Film, Frame, Scene
+from neurogen_ros.drawing.film import Film, FilmFrame, FilmScene
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.report import write_report
@@ -139,7 +139,9 @@ def test_a_replay_is_saved_as_a_gif_in_which_the_robot_moves():
 
 def test_a_gif_keeps_the_colour_of_what_is_translucent():
     veil = svg.tag("rect", width=9, height=9, fill=svg.BLUE, opacity=0.5)
-    write_gif(Film([Scene([svg.Picture("", "", "", 9)], [Frame([veil], "")])]), Path("a.gif"))
+    write_gif(
+        Film([FilmScene([svg.Picture("", "", "", 9)], [FilmFrame([veil], "")])]), Path("a.gif")
+    )
     with Image.open("a.gif") as gif:
         assert gif.convert("RGB").getpixel((4, 4)) == pytest.approx((143, 183, 216), abs=10)
 

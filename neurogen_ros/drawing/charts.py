@@ -64,7 +64,7 @@ class Curve(NamedTuple):
     dotted_from: float = math.inf
 
 
-class Row(NamedTuple):
+class DotRow(NamedTuple):
     """Some values, with their mean and its interval."""
 
     label: str
@@ -120,7 +120,7 @@ def line_chart(
     return Picture(name, title, "".join(parts) + key, height)
 
 
-def dot_chart(name: str, title: str, rows: Sequence[Row]) -> Picture:
+def dot_chart(name: str, title: str, rows: Sequence[DotRow]) -> Picture:
     """Draw a bar to each row's mean, a black line over its interval, and a dot for each value."""
     left = 12 + min(WIDTH / 2.4, max(svg.text_width(row.label) for row in rows))
     ends = [end for row in rows for end in (*row.values, *(row.interval or ()))]

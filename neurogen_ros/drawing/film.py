@@ -19,18 +19,18 @@ FRAME_RATE = 25  # a second
 MOST_FRAMES = 500
 
 
-class Frame(NamedTuple):
+class FilmFrame(NamedTuple):
     """A layer for each picture of a scene, and a caption."""
 
     layers: list[str]
     caption: str
 
 
-class Scene(NamedTuple):
+class FilmScene(NamedTuple):
     """Frames that share their still pictures."""
 
     pictures: list[Picture]
-    frames: list[Frame]
+    frames: list[FilmFrame]
 
     def shown(self, frame: int) -> list[Picture]:
         """Return the pictures as they look in one frame."""
@@ -41,7 +41,7 @@ class Scene(NamedTuple):
 class Film(NamedTuple):
     """Scenes that play one after another, at ``rate`` frames a second."""
 
-    scenes: list[Scene]
+    scenes: list[FilmScene]
     rate: float = FRAME_RATE
 
     def packed(self) -> str:
@@ -75,12 +75,12 @@ class Camera:
             self._panels.append(NetworkPanel(stage.network))
         self.pictures = [panel.picture for panel in self._panels]
 
-    def frame(self, moment: Moment, speed: float | None = None) -> Frame:
+    def frame(self, moment: Moment, speed: float | None = None) -> FilmFrame:
         """Return the next frame. ``speed`` is that of a replay, in multiples of real time."""
         caption = f"{moment.seconds:.1f} s"
         if speed:
             caption += ", in real time" if speed == 1 else f", at {speed:.3g} times real time"
-        return Frame([panel.draw(moment) for panel in self._panels], caption)
+        return FilmFrame([panel.draw(moment) for panel in self._panels], caption)
 
 
 def stills_of(pictures: Iterable[Picture]) -> list[Any]:
@@ -106,5 +106,5 @@ def replay(episodes: Sequence[Episode], stride: int) -> Film:
         speed = float(f"{episode.seconds[last] / max(last, 1) * stride * FRAME_RATE:.3g}")
         steps = (min(frame * stride, last) for frame in range(math.ceil(last / stride) + 1))
         frames = [camera.frame(episode.moment(step), speed) for step in steps]
-        scenes.append(Scene(camera.pictures, frames))
+        scenes.append(FilmScene(camera.pictures, frames))
     return Film(scenes)

@@ -9,7 +9,7 @@ import numpy as np
 
 from neurogen_ros.drawing import svg
 from neurogen_ros.drawing.charts import TOP
-from neurogen_ros.drawing.film import Film, Frame, Scene
+from neurogen_ros.drawing.film import Film, FilmFrame, FilmScene
 from neurogen_ros.drawing.graphs import ROLE_COLOURS
 from neurogen_ros.drawing.svg import BLUE, INK, ORANGE, WIDTH, Picture
 from neurogen_ros.encodings.neurogenesis import space
@@ -94,7 +94,7 @@ def growth_film(encoding: Grown, genes: Genes) -> Film:
         fields = sheet.fields(embryo)
         cells = _cells(encoding, sheet.points[_places(embryo)], max(0.55 * sheet.size, 2))
         counts = f"{embryo.counts[CELLS]} cells, {embryo.fields.counts[PROTEINS]} proteins secreted"
-        frames.append(Frame([fields + cells], f"Step {steps}: {counts}"))
+        frames.append(FilmFrame([fields + cells], f"Step {steps}: {counts}"))
 
     paths = encoding.axon_paths(genes)
     longest = max((len(path) for path, _ in paths), default=1)
@@ -104,9 +104,9 @@ def growth_film(encoding: Grown, genes: Genes) -> Film:
         caption = (
             f"{len(network.links)} axons have connected" if over else f"{len(paths)} axons travel"
         )
-        frames.append(Frame([fields + axons + cells], caption))
+        frames.append(FilmFrame([fields + axons + cells], caption))
     still = Picture("growth", "Growth", svg.heading("Growth") + sheet.blank(), sheet.height)
-    return Film([Scene([still], frames)], _RATE)
+    return Film([FilmScene([still], frames)], _RATE)
 
 
 def grown_picture(name: str, title: str, encoding: Grown, genes: Genes) -> Picture:

@@ -8,7 +8,7 @@ import time
 from neurogen_ros.formats.profile import STOPPED, Wheels
 from neurogen_ros.hardware import protocol
 from neurogen_ros.hardware.back_end import BLIND_LIMIT, Reading
-from neurogen_ros.hardware.link import Health, Link, LinkError
+from neurogen_ros.hardware.link import Health, LinkError, SerialLink
 from neurogen_ros.hardware.protocol import PULSE, SPEED_UNIT
 
 _STOP_REPEAT = 0.1  # s between stops until one is acknowledged
@@ -26,7 +26,7 @@ class Driver:
     def __init__(self, port: str, baud: int, max_speed: int, command_timeout: float) -> None:
         self.health = Health()
         self._address, self._max_speed, self._timeout = (port, baud), max_speed, command_timeout
-        self._link: Link | None = None
+        self._link: SerialLink | None = None
         self._may_be_moving = False
         self._commanded_at = self.read_at = self._tried_at = -math.inf
         self._counters: tuple[tuple[int, ...], float, int] | None = None  # with time and reboots
@@ -95,7 +95,7 @@ class Driver:
                 self._closed.wait(_STOP_REPEAT)
 
     def _connect(self) -> None:
-        self._link, self._counters = Link(*self._address, self.health), None
+        self._link, self._counters = SerialLink(*self._address, self.health), None
         self._may_be_moving = True
         self.stop()
 

@@ -36,7 +36,7 @@ class Health:
     reconnections: int = 0
 
 
-class Link:
+class SerialLink:
     """An open port to a Khepera I or II. A device is locked against others who ask for its lock.
 
     Replies come in order, but may be lost or late, and carry only the letter of their request.

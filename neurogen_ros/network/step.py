@@ -18,7 +18,7 @@ from neurogen_ros.network.ports import Ports
 from neurogen_ros.network.wiring import Wiring, read_outputs, wire, write_inputs
 
 CLIP_UNIT, CLIP_SIGNED, LOGISTIC, TANH = range(4)  # in the order of Activation
-NEURONS, PLASTIC_LINKS = range(2)
+NEURON_COUNT, PLASTIC_COUNT = range(2)
 FIRST_SWEEP, LAST_SWEEP = range(2)  # that update a neuron, from 1
 _NO_MORE_LINKS = 1 << 24  # above any link_order
 
@@ -38,7 +38,7 @@ class NetworkBlock(NamedTuple):
     weights: Rows  # [link]
     plastic: NDArray[np.uint32]  # [plastic link, (link, target)]
     rates: Rows  # [plastic link]
-    counts: NDArray[np.int64]  # [NEURONS, PLASTIC_LINKS]
+    counts: NDArray[np.int64]  # [NEURON_COUNT, PLASTIC_COUNT]
     first_update: NDArray[np.uint32]  # [sweep + 1]
     updates: NDArray[np.uint8]  # the neurons that each sweep has to update
     spans: NDArray[np.int64]  # [neuron, (FIRST_SWEEP, LAST_SWEEP)]: scratch for planning those
@@ -100,7 +100,7 @@ def load(block: NetworkBlock, links: Links, bounds: Any, chosen: Any) -> None:
         block.first_link[neuron] = merged
     for neuron in range(neurons):
         rows(block.activations)[neuron] = splat(0.0)
-    block.counts[NEURONS], block.counts[PLASTIC_LINKS] = neurons, plastic
+    block.counts[NEURON_COUNT], block.counts[PLASTIC_COUNT] = neurons, plastic
     _plan_sweeps(block, len(block.wiring.inputs), neurons)
 
 
@@ -181,7 +181,7 @@ def _transfer(activation: int, total: Lanes) -> Lanes:
 def _learn(block: NetworkBlock) -> None:
     """Move each plastic weight by its rate times the activity at its two ends."""
     activations, weights = rows(block.activations), rows(block.weights)
-    for index in range(block.counts[PLASTIC_LINKS]):
+    for index in range(block.counts[PLASTIC_COUNT]):
         link, target = block.plastic[index, 0], block.plastic[index, 1]
         activity = activations[block.sources[link]] * activations[target]
         weight = fma(rows(block.rates)[index], activity, weights[link])

@@ -59,7 +59,7 @@ def export(source: str, typed: Mapping[str, str]) -> Path:
 def _champion_csv(champion: Champion, path: Path) -> None:
     local = Evaluator(champion.settings.for_held_out_trials()).simulator
     plant, network = local.task.plant, Batch.of(champion.network).pruned()
-    trajectories = simulator.Recording(local, network, local.task.trials("held_out"))
+    trajectories = simulator.LazyTrajectories(local, network, local.task.trials("held_out"))
 
     def rows() -> Iterator[_Rows]:
         for trial, trajectory in enumerate(trajectories, 1):

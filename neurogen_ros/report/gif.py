@@ -9,7 +9,7 @@ import vl_convert
 from PIL import Image, ImageColor
 
 from neurogen_ros.drawing import svg
-from neurogen_ros.drawing.film import Film, Scene
+from neurogen_ros.drawing.film import Film, FilmScene
 from neurogen_ros.runs.files import replacing
 
 _CAPTION_HEIGHT = 24
@@ -39,7 +39,7 @@ def _images(film: Film) -> Iterator[Image.Image]:
     width = svg.WIDTH * max(len(scene.pictures) for scene in film.scenes)
     height = max(own.height for scene in film.scenes for own in scene.pictures) + _CAPTION_HEIGHT
 
-    def painted(scene: Scene, frame: int) -> Image.Image:
+    def painted(scene: FilmScene, frame: int) -> Image.Image:
         paper = svg.tag("rect", width=width, height=round(height), fill="white")
         shown = [svg.moved(own.body, n * svg.WIDTH, 0) for n, own in enumerate(scene.shown(frame))]
         caption = scene.frames[frame].caption

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from neurogen_ros.drawing.charts import Curve, Row, dot_chart, line_chart
+from neurogen_ros.drawing.charts import Curve, DotRow, dot_chart, line_chart
 from neurogen_ros.drawing.figures import History
 from neurogen_ros.drawing.svg import colour_of
 from neurogen_ros.errors import NeurogenError
@@ -21,7 +21,7 @@ from neurogen_ros.report.run_page import (
     replay_section,
 )
 from neurogen_ros.runs.folder import read_history
-from neurogen_ros.runs.statistics import Result
+from neurogen_ros.runs.statistics import ResultRow
 from neurogen_ros.runs.study import STATISTICS_FILE, StoredStudy, read_results, run_folder
 from neurogen_ros.tasks.files.task import TaskFile
 
@@ -53,7 +53,7 @@ class _Runs(NamedTuple):
 
     study: Path
     number: int
-    results: list[Result]
+    results: list[ResultRow]
 
     def folder_of(self, seed: int) -> Path:
         return run_folder(self.study, self.number, seed)
@@ -136,10 +136,10 @@ def _results_section(
     return Section(title, text, pictures=charts)
 
 
-def _row(mean: dict[str, Any], results: dict[str, list[Result]]) -> Row:
+def _row(mean: dict[str, Any], results: dict[str, list[ResultRow]]) -> DotRow:
     values = [float(result[mean["measure"]]) for result in results[mean["variant"]]]
     interval = None if mean["low"] is None else (mean["low"], mean["high"])
-    return Row(mean["variant"], values, mean["mean"], interval)
+    return DotRow(mean["variant"], values, mean["mean"], interval)
 
 
 def _evolution_section(title: str, variants: dict[str, _Runs]) -> Section:
@@ -174,7 +174,7 @@ def median_curves(histories: Mapping[str, Sequence[History]], column: str) -> li
     return curves
 
 
-def _worlds(results: dict[str, list[Result]]) -> str:
+def _worlds(results: dict[str, list[ResultRow]]) -> str:
     """Say where the held-out figures are from."""
     worlds = {name: runs[0]["worlds"] for name, runs in results.items() if "worlds" in runs[0]}
     places = set(worlds.values())

@@ -17,7 +17,7 @@ from neurogen_ros.plants.base import Floats
 from neurogen_ros.runs.result import Result
 from neurogen_ros.settings.parts import make_task
 from neurogen_ros.settings.schema import Fitness, Settings
-from neurogen_ros.tasks.simulator import RECORDED_STEPS, Recording, Simulator
+from neurogen_ros.tasks.simulator import RECORDED_STEPS, LazyTrajectories, Simulator
 from neurogen_ros.tasks.trials import Outcomes, Trajectory, Trials
 from neurogen_ros.user_code import explaining, is_finite, place_of
 
@@ -128,7 +128,7 @@ class Evaluator:
     ) -> tuple[Outcomes, Sequence[Sequence[Trajectory]]]:
         if trials.count * trials.steps <= RECORDED_STEPS:
             return self.simulator.record(pruned, trials)
-        return self.simulator(pruned, trials), [Recording(self.simulator, pruned, trials)]
+        return self.simulator(pruned, trials), [LazyTrajectories(self.simulator, pruned, trials)]
 
 
 class _Memo:

@@ -153,7 +153,7 @@ def check_folder(path: Path, settings: Settings) -> Checkpoint | None:
         return None
     checkpoint = read_checkpoint(path)
     if not checkpoint and (
-        _last_generation(path) or any((path / n).exists() for n in (CHAMPION_FILE, SUMMARY_FILE))
+        _last_row_number(path) or any((path / n).exists() for n in (CHAMPION_FILE, SUMMARY_FILE))
     ):
         raise NeurogenError(
             f"resume: {path} has lost its {CHECKPOINT_FILE}, so it cannot go on; "
@@ -179,7 +179,7 @@ def read_summary(folder: Path) -> dict[str, Any] | None:
     if not (folder / SUMMARY_FILE).exists():
         return None
     document = read_json(folder / SUMMARY_FILE)
-    outdated = _last_generation(folder) > document.validate(_Summary).generations
+    outdated = _last_row_number(folder) > document.validate(_Summary).generations
     return None if outdated else document.data
 
 
@@ -198,7 +198,7 @@ def read_history(folder: Path, most: int) -> NDArray[Any]:
         raise NeurogenError(f"{path}: not a history: {error}") from None
 
 
-def _last_generation(folder: Path) -> int:
+def _last_row_number(folder: Path) -> int:
     """Return the number of the history's last whole row, or 0."""
     path = folder / HISTORY_FILE
     if not path.exists():

@@ -45,7 +45,7 @@ class Problem:
         NeurogenError: for a bad setting, file or argument, here and in every method.
     """
 
-    _last_generation: tuple[Sequence[Genome], Batch | None] = (), None
+    _last_decoded: tuple[Sequence[Genome], Batch | None] = (), None
 
     def __init__(
         self,
@@ -166,7 +166,7 @@ class Problem:
 
     def _decode_generation(self, genomes: Genomes) -> Batch:
         """Decode all but those that survive from the last one, which are the same objects."""
-        genomes, (elders, their_networks) = list(genomes), self._last_generation
+        genomes, (elders, their_networks) = list(genomes), self._last_decoded
         places = {id(genome): place for place, genome in enumerate(elders)}
         new = [genome for genome in genomes if id(genome) not in places]
         if their_networks is None or not 0 < len(new) < len(genomes):
@@ -175,7 +175,7 @@ class Problem:
             places |= {id(genome): place for place, genome in enumerate(new, len(elders))}
             both = Batch.joined([their_networks, self.decode(new).pruned()])
             networks = both.take(np.array([places[id(genome)] for genome in genomes]))
-        self._last_generation = genomes, networks
+        self._last_decoded = genomes, networks
         return networks
 
     def _set_up(self, settings: Settings, route: Route | None) -> None:

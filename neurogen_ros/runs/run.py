@@ -228,7 +228,7 @@ def _summary(
         "held_out": evolution.problem.evaluator.held_out(Batch.of(champion.network)) | source,
     }
     if settings.held_out.population:
-        summary["last_generation"] = _last_generation(evolution)
+        summary["last_generation"] = _population_means(evolution)
     versions = {name: importlib.metadata.version(name) for name in _LIBRARIES}
     own = {"neurogen_ros": VERSION, "python": platform.python_version()}
     return summary | source | {"versions": own | versions}
@@ -239,7 +239,7 @@ def provenance(settings: Settings, position: Position) -> dict[str, str]:
     return {"plant": settings.plant, "position": position} if settings.on_hardware else {}
 
 
-def _last_generation(evolution: Evolution) -> dict[str, float]:
+def _population_means(evolution: Evolution) -> dict[str, float]:
     """Return Walker's means of everyone, of the selected and of the best in training."""
     search, problem = evolution.search, evolution.problem
     held_out = problem.results(search.genomes, problem.task.trials("held_out")).figures

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import scipy  # it loads scipy.stats at first use, so a report is spared that second
 
-Result = dict[str, Any]  # a row of results.csv
+ResultRow = dict[str, Any]  # a row of results.csv
 
 
 def analyse(
-    results: Sequence[Result], measures: Sequence[str], compare: Sequence[tuple[str, str]]
+    results: Sequence[ResultRow], measures: Sequence[str], compare: Sequence[tuple[str, str]]
 ) -> dict[str, list[dict[str, Any]]]:
     """Return each variant's mean and each pair's difference, with 95% intervals.
 

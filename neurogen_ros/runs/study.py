@@ -27,7 +27,7 @@ from neurogen_ros.runs.folder import inputs_of
 from neurogen_ros.runs.parcel import Parcel, run_parcel
 from neurogen_ros.runs.progress import progress_bar
 from neurogen_ros.runs.run import rehearse
-from neurogen_ros.runs.statistics import Result, analyse
+from neurogen_ros.runs.statistics import ResultRow, analyse
 from neurogen_ros.settings.layers import Layer
 from neurogen_ros.settings.migration import migrated_experiment
 from neurogen_ros.settings.schema import Settings, flatten
@@ -119,7 +119,7 @@ def run_study(study: Study, command: str) -> Path:
     return path
 
 
-def read_results(path: Path, study: StoredStudy) -> dict[str, list[Result]]:
+def read_results(path: Path, study: StoredStudy) -> dict[str, list[ResultRow]]:
     """Return the results of the study's runs that its folder holds, for each variant."""
     results = {}
     for number, (name, experiment) in enumerate(study.variants.items()):
@@ -189,14 +189,14 @@ def _store(folder: Path, files: dict[Path, bytes]) -> None:
     partial.rename(folder)
 
 
-def _result(folder: Path, variant: str, seed: int) -> Result:
+def _result(folder: Path, variant: str, seed: int) -> ResultRow:
     summary = read_json(folder / SUMMARY_FILE).validate(_Summary)
     worlds = summary.held_out.get("worlds")
     names = {"worlds": ", ".join(worlds)} if isinstance(worlds, list) else {}
     return {"variant": variant, "seed": seed, **_figures(summary), **names}
 
 
-def _figures(summary: _Summary) -> Result:
+def _figures(summary: _Summary) -> ResultRow:
     held_out = {
         k: v for k, v in summary.held_out.items() if k not in ("steps", "seconds", "worlds")
     }
@@ -207,11 +207,11 @@ def _figures(summary: _Summary) -> Result:
     }
 
 
-def _columns(results: list[Result]) -> list[str]:
+def _columns(results: list[ResultRow]) -> list[str]:
     return list(dict.fromkeys(name for result in results for name in result))
 
 
-def _csv_text(results: list[Result]) -> str:
+def _csv_text(results: list[ResultRow]) -> str:
     text = io.StringIO()
     writer = csv.DictWriter(text, _columns(results), lineterminator="\n")
     writer.writeheader()

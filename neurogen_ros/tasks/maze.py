@@ -63,21 +63,21 @@ class MazeOptions(Options):
     )
 
 
-class Progress(NamedTuple):
+class Laps(NamedTuple):
     """The tally of a block in a maze."""
 
     measures: Rows
 
 
 @inlined
-def _begin(robots: Robots, tally: Progress) -> None:
+def _begin(robots: Robots, tally: Laps) -> None:
     state, measures = rows(robots.state), rows(tally.measures)
     measures[START_X] = measures[LAST_X] = state[X]
     measures[START_Y] = measures[LAST_Y] = state[Y]
 
 
 @inlined
-def _count(robots: Robots, tally: Progress, step: int, running: Lanes) -> Lanes:
+def _count(robots: Robots, tally: Laps, step: int, running: Lanes) -> Lanes:
     measures = rows(tally.measures)
     last_x, last_y = measures[LAST_X], measures[LAST_Y]
     going = count(robots, tally.measures, running)
@@ -93,7 +93,7 @@ def _count(robots: Robots, tally: Progress, step: int, running: Lanes) -> Lanes:
 
 
 @kernel
-def _run(robots: Robots, tally: Progress, networks: NetworkBlock, job: Job) -> None:
+def _run(robots: Robots, tally: Laps, networks: NetworkBlock, job: Job) -> None:
     run_episodes(place, sense, move, _begin, _count, robots, tally, networks, job)
 
 
@@ -108,9 +108,9 @@ class Maze(DrivingTask):
         super().__init__(plant, schedule)
         self._options = options
 
-    def block(self) -> tuple[Robots, Progress]:
+    def block(self) -> tuple[Robots, Laps]:
         """Allocate robots and their progress."""
-        return self.plant.block(), Progress(allocate(len(_MEASURES)))
+        return self.plant.block(), Laps(allocate(len(_MEASURES)))
 
     def provides(self) -> Set[Need]:
         """Close calls count if they cost something."""

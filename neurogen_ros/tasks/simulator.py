@@ -98,7 +98,7 @@ class Simulator:
         return block
 
 
-class Recording(Sequence[Trajectory]):
+class LazyTrajectories(Sequence[Trajectory]):
     """One network's trajectories, if they are too long to hold: a few are simulated at a time."""
 
     def __init__(self, simulator: Simulator, network: Batch, trials: Trials) -> None:

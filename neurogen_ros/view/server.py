@@ -39,7 +39,7 @@ class Server:
         self._page = templates.get_template("live.html").render()
 
     @property
-    def is_watched(self) -> bool:
+    def has_tabs(self) -> bool:
         """Whether a tab is open."""
         return bool(self._tabs)
 

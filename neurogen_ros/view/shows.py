@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from neurogen_ros.drawing.episode import Episode, Moment, Stage, Values
-from neurogen_ros.drawing.film import FRAME_RATE, Camera, Film, Frame, camera_for, steps_a_frame
+from neurogen_ros.drawing.film import FRAME_RATE, Camera, Film, FilmFrame, camera_for, steps_a_frame
 from neurogen_ros.network.network import Network
 from neurogen_ros.runs.replays import Replayer
 from neurogen_ros.settings.schema import Settings
@@ -24,7 +24,7 @@ _REST = 1.0  # s at the end of a trial
 class Show(Protocol):
     """Gives frames by the clock."""
 
-    def frame(self, now: float) -> tuple[Camera, Frame] | None:
+    def frame(self, now: float) -> tuple[Camera, FilmFrame] | None:
         """Return what to show at a time, and the camera that has its still pictures."""
 
 
@@ -58,7 +58,7 @@ class PlantShow:
         values = {name: value for own in self._values.values() for name, value in own.items()}
         self._moments.append((now, Moment(seconds, values)))
 
-    def frame(self, now: float) -> tuple[Camera, Frame] | None:
+    def frame(self, now: float) -> tuple[Camera, FilmFrame] | None:
         """Go from the last step but one to the last, in the time that lay between them."""
         if not self._moments:
             return None
@@ -100,7 +100,7 @@ class ChampionShow:
         self._shown: tuple[Network, Episode, Camera] | None = None
         self._trial, self._began = 0, 0.0
 
-    def frame(self, now: float) -> tuple[Camera, Frame] | None:
+    def frame(self, now: float) -> tuple[Camera, FilmFrame] | None:
         """Play at ``speed``, or else as a report's replay does."""
         if self.latest is None:
             return None

@@ -27,7 +27,7 @@ _PURPOSES: tuple[Purpose, ...] = ("training", "validation")
 _REPORT_PERIOD = 0.1  # s; a generation can take less time than a message
 
 
-class Job(Observer):
+class JobObserver(Observer):
     """Publishes ``progress`` and ``champion``, and serves ``pause``, ``resume`` and ``stop``.
 
     Args:

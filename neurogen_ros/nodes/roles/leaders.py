@@ -16,7 +16,7 @@ from neurogen_ros.nodes.messages.replies import Viewing
 from neurogen_ros.nodes.messages.requests import Empty, Reset
 from neurogen_ros.nodes.roles.base import IDLE, NeurogenNode
 from neurogen_ros.nodes.roles.conductor import Conductor, ResetError
-from neurogen_ros.nodes.roles.job import Job
+from neurogen_ros.nodes.roles.job import JobObserver
 from neurogen_ros.nodes.starting.discovery import announce
 from neurogen_ros.nodes.starting.graph import LAUNCHED_VARIABLE, VIEWER
 from neurogen_ros.process import deferred_signals
@@ -67,7 +67,7 @@ class Evolver(Leader):
 
     def observer(self) -> Observer:
         """Return the job, as other nodes see it."""
-        self._job = Job(self, self.task, self._show)
+        self._job = JobObserver(self, self.task, self._show)
         return self._job
 
     def run(self) -> None:

@@ -33,7 +33,7 @@ _INSPECTION_PERIOD = 1.0  # s
 
 
 @dataclass
-class Episode:
+class EpisodeState:
     """What was asked for, and how far it has come."""
 
     request: Reset
@@ -63,7 +63,7 @@ class PlantNode(NeurogenNode, ABC):
         self.plant = self.task.plant
         if not in_graph():  # else the leader says it
             say(self.plant.remarks())
-        self.episode = Episode(Reset(), 0, "ended")
+        self.episode = EpisodeState(Reset(), 0, "ended")
         self._fingerprint = fingerprint(settings)
         self._commands = commands_for(self.plant, settings)
         self._observation = topics.OBSERVATION.type(name=list(self.task.ports.observations))
@@ -222,7 +222,7 @@ class PlantNode(NeurogenNode, ABC):
                 self.end("it was reset")
             self._commands.robot = self.plant.robot_of(starts[request.trial])
             self.place(starts[request.trial : request.trial + 1])
-            self.episode = Episode(request, self.now())
+            self.episode = EpisodeState(request, self.now())
         return self.status()
 
     def _start(self, request: Named) -> Status:

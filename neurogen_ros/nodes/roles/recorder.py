@@ -50,7 +50,7 @@ class Recorder(NeurogenNode):
         self._awaited = wanted + from_controller if settings.controller else wanted
         self._inbox: list[tuple[int, topics.Topic, bytes]] = []
         self._sources = {topic: self._listen(topic) for topic in wanted + unsure + from_controller}
-        self._progress = self.publisher(topics.RECORDED)
+        self._recorded = self.publisher(topics.RECORDED)
         self._ended, self._heard_at, self._connected_at = "", 0.0, 0.0
         self._unpaired: dict[int, dict[topics.Topic, Pose]] = {}  # by stamp
         self._has_frames = plant.robot is not None and settings.plant != "ros"  # else its driver's
@@ -107,7 +107,7 @@ class Recorder(NeurogenNode):
         observations = [data for _, topic, data in arrived if topic == topics.OBSERVATION]
         if observations:
             stamp = self._bag.decode(observations[-1], topics.OBSERVATION.type_name).header.stamp
-            self._progress.publish(topics.stamp_of(topics.nanoseconds_of(stamp)))
+            self._recorded.publish(topics.stamp_of(topics.nanoseconds_of(stamp)))
             self._heard_at = time.monotonic()
         self._bag.flush_if_due()
 

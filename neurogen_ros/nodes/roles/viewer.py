@@ -87,7 +87,7 @@ class Viewer(NeurogenNode):
                 self.take_all()
                 if is_news_due := next(ticks) % _FRAMES_BETWEEN_NEWS == 0:
                     self.spin(0)  # for the services; it takes longer than drawing a frame
-                if self._server.is_watched and not self._has_ended:
+                if self._server.has_tabs and not self._has_ended:
                     self._draw(with_news=is_news_due)
                 due = max(due + 1 / rate, time.monotonic())
                 await asyncio.sleep(due - time.monotonic())
@@ -121,7 +121,7 @@ class Viewer(NeurogenNode):
         self._server.post(END, film and film.packed())
 
     def _status(self, _: Empty) -> Viewing:
-        server, showing = self._server, self._server.is_watched and not self._has_ended
+        server, showing = self._server, self._server.has_tabs and not self._has_ended
         return Viewing(address=server.address, opened=server.was_opened, showing=showing)
 
     def _on_progress(self, message: Any) -> None:
