@@ -43,7 +43,7 @@ setup(
     ],
     install_requires=[
         # We use private parts of these four, so each has the oldest and newest that were tested.
-        "cmaes>=0.12,<0.14",  # to resume the runs of 0.1.0
+        "cmaes>=0.12,<0.14",  # to resume a checkpoint of format 1
         "llvmlite>=0.50,<0.51",
         "numba>=0.68,<0.69",
         "rosbags>=0.11.9,<0.12",

@@ -19,7 +19,7 @@ INTERRUPTED = 130
 # that, Python would answer with a traceback. Without nice, env would take a path that has an
 # equals sign for a variable.
 HOLD_INTERRUPTS = ("env", "--block-signal=INT", "nice", "-n", "0")
-_UNHEARD = 128 + signal.SIGPIPE
+_BROKEN_PIPE = 128 + signal.SIGPIPE
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
 _REPEAT = 0.2  # s
 _YOUNG_OBJECTS = 50_000  # between collections; at Python's 700, imports spend a tenth on those
@@ -68,7 +68,7 @@ def run_program(
         if signalled:  # whatever a library turned the interrupt into
             status = interrupted(signalled[0])
         elif isinstance(error, BrokenPipeError):  # as under `| head`
-            status = _UNHEARD
+            status = _BROKEN_PIPE
         elif isinstance(error, NeurogenError | OSError | MemoryError | ImportError):
             status = 1
             print(error_line(error), file=sys.stderr)

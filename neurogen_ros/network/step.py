@@ -113,7 +113,7 @@ def _plan_sweeps(block: NetworkBlock, inputs: int, neurons: int) -> None:
     """
     spans, sweeps = block.spans, block.sweeps
     for neuron in range(neurons):
-        spans[neuron, FIRST_SWEEP], spans[neuron, LAST_SWEEP] = sweeps, neuron >= inputs
+        spans[neuron, FIRST_SWEEP], spans[neuron, LAST_SWEEP] = sweeps, 1 if neuron >= inputs else 0
     for sweep in range(1, sweeps):
         for target in range(inputs, neurons):
             for link in range(block.first_link[target], block.first_link[target + 1]):

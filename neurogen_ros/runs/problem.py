@@ -166,14 +166,14 @@ class Problem:
 
     def _decode_generation(self, genomes: Genomes) -> Batch:
         """Decode all but those that survive from the last one, which are the same objects."""
-        genomes, (elders, their_networks) = list(genomes), self._last_decoded
-        places = {id(genome): place for place, genome in enumerate(elders)}
+        genomes, (previous, previous_networks) = list(genomes), self._last_decoded
+        places = {id(genome): place for place, genome in enumerate(previous)}
         new = [genome for genome in genomes if id(genome) not in places]
-        if their_networks is None or not 0 < len(new) < len(genomes):
+        if previous_networks is None or not 0 < len(new) < len(genomes):
             networks = self.decode(genomes).pruned()
         else:
-            places |= {id(genome): place for place, genome in enumerate(new, len(elders))}
-            both = Batch.joined([their_networks, self.decode(new).pruned()])
+            places |= {id(genome): place for place, genome in enumerate(new, len(previous))}
+            both = Batch.joined([previous_networks, self.decode(new).pruned()])
             networks = both.take(np.array([places[id(genome)] for genome in genomes]))
         self._last_decoded = genomes, networks
         return networks

@@ -9,8 +9,9 @@ import numpy as np
 from neurogen_ros.encodings.base import Genome, Genomes, packed, unpacked
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.options import SEARCHING, Options, option
+from neurogen_ros.plants.base import Floats
 from neurogen_ros.search.base import Breeding, Search
-from neurogen_ros.search.gaussian import Floats, Gaussian
+from neurogen_ros.search.gaussian import Gaussian
 
 MAX_DIMENSION = 1000
 WIDENING = 3.0  # of the steps that are carried over from an earlier tuning

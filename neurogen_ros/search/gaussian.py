@@ -10,9 +10,8 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-type Floats = NDArray[np.float64]
+from neurogen_ros.plants.base import Floats
 
 
 class Rates(NamedTuple):
@@ -73,7 +72,7 @@ class Gaussian:
     def adapt(self, draws: Floats, steps: Floats, generation: int) -> None:
         """Learn from [rank, dimension] standard normal draws, and the steps that they became.
 
-        ``generation`` counts from 1.
+        ``generation`` counts from 1, and enters the test of the path as in the ``cmaes`` library.
         """
         population, dimension = draws.shape
         rates = rates_for(dimension, population)

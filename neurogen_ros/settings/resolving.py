@@ -167,10 +167,10 @@ def _refusals(
     """Refuse a file's key only if its own choices, too, leave it idle."""
     refusals, keys = {}, parts.all_keys()
     # An experiment's file serves any command, but these keys could serve none that evolves it.
-    astray = SESSION_KEYS if command in ("evolve", "launch", "study") else ()
+    misplaced = SESSION_KEYS if command in ("evolve", "launch", "study") else ()
     never = {
         key: unused[key]
-        for key in astray
+        for key in misplaced
         if key in unused and not may_apply(keys[key].needs, "launch")
     }
     for number, layer in enumerate(layers, 1):

@@ -74,7 +74,7 @@ def adopted(settings: Settings, encoding: Encoding) -> tuple[list[Genome], list[
     if ancestry is None:
         return [], []
     source = parts.encoding_of(ancestry.experiment)
-    with _blaming(ancestry.name):
+    with _errors_naming(ancestry.name):
         if type(source) is not type(encoding):
             raise ValueError(f"its genomes need encoding:={ancestry.experiment.encoding}")
         if not set(source.frame.outputs) & set(encoding.frame.outputs):
@@ -93,13 +93,13 @@ def _read_ancestry(path: Path) -> Ancestry:
         document = read_json(path, MAX_CHECKPOINT_BYTES)
         file = document.validate(_StartFile)
         experiment = _without_worlds(embedded_layer(file.settings, document))
-        with _blaming(path):
+        with _errors_naming(path):
             genomes = list(map(parts.encoding_of(experiment).unpack, file.genomes))
         return Ancestry(file.name, experiment, genomes)
     champion = _champion_of(path)
     experiment = _without_worlds(champion.layer)
     encoding = parts.encoding_of(experiment)
-    with _blaming(path):
+    with _errors_naming(path):
         if champion.genome is None:
             raise ValueError("it has a network, but no genome to vary")
         first = encoding.parse(champion.genome)
@@ -147,7 +147,7 @@ def _behaviour(encoding: Encoding, genome: Genome) -> Any:
 
 
 @contextlib.contextmanager
-def _blaming(source: str | Path) -> Iterator[None]:
+def _errors_naming(source: str | Path) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, LookupError) as error:

@@ -81,4 +81,4 @@ class LiveEpisode:
         arrays = (*self._no_network, self.start, self._outcomes, NO_TRACE, self._chosen)
         job = Job(*arrays, (0, 1, 1), (after, self.steps), False, simulated)
         run = functools.partial(self.task.run, self._plant, self._tally, self._networks, job)
-        self._workers.run([run], attended=self.task.may_hang)
+        self._workers.run([run], interruptible=self.task.may_hang)

@@ -86,7 +86,7 @@ class Simulator:
             -(-len(values) // WIDTH),
             least=-(-_LEAST_WORK // work),
             most=-(-_MOST_WORK // work),
-            attended=self.task.may_hang,
+            interruptible=self.task.may_hang,
         )
         return Outcomes(trials, names, values.reshape(len(batch), len(starts), len(names)))
 

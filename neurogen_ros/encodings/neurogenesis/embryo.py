@@ -48,7 +48,7 @@ class Embryo(NamedTuple):
     occupant: NDArray[np.int32]  # [place]: a cell, or EMPTY
     fields: Fields
     inside: NDArray[np.float32]  # [protein, cell]: what each cell made in the last step
-    present: NDArray[np.bool_]  # [protein]: whether any cell has ever made it
+    present: NDArray[np.bool_]  # [protein]: whether it is a cell's type, or has been made
     levels: NDArray[np.float32]  # [protein, cell]
     regulated: NDArray[np.int32]  # [protein]: the step that its levels are of
     spent: NDArray[np.uint64]  # [gene, row of cells]: lane bits; a gene divides or sprouts once

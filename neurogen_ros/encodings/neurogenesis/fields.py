@@ -96,7 +96,7 @@ def spread(fields: Fields, torus: Torus, coefficient: float) -> None:
                 continue
             _take_over(fields, torus, protein, own)
         now = np.int64(fields.field_of[protein])
-        later = fields.field_of[protein] = own + (now == own)
+        later = fields.field_of[protein] = own + 1 if now == own else own
         fields.reached[later, 0], fields.reached[later, 1] = diffuse(
             torus, coefficient, fields.reached[now], fields.levels[now], fields.levels[later]
         )

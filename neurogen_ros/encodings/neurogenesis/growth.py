@@ -201,7 +201,7 @@ def _migrate(plan: Plan, embryo: Embryo, cell: Any) -> None:
 
 @inlined
 def _settle(plan: Plan, embryo: Embryo, settled: int) -> None:
-    """Find each new daughter a hexagon of her own. With none, she dies."""
+    """Find each new cell a free hexagon. One that finds none is removed."""
     for cell in range(settled, embryo.counts[CELLS]):
         goal = _goal(plan, embryo, cell) if plan.migrates else embryo.places[cell]
         if plan.daughters_stay and embryo.occupant[goal] != EMPTY:

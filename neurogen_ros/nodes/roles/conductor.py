@@ -65,7 +65,7 @@ class ResetError(SpoiltEpisodeError):
         self.status, self.steps = status, steps
 
 
-class _CalledOffError(Exception):
+class _HeldError(Exception):
     """A user has paused or stopped the job."""
 
 
@@ -136,7 +136,8 @@ class Conductor:
             StoppedError: if a user stops the job first.
         """
         settings = self._settings
-        speed = float(settings.rviz) if settings.speed is None else settings.speed
+        usual_speed = 1.0 if settings.rviz else 0.0
+        speed = usual_speed if settings.speed is None else settings.speed
         request = Reset(
             purpose=trials.purpose,
             number=trials.number,
@@ -152,7 +153,7 @@ class Conductor:
         while self._observer.may_go_on():
             try:
                 return self.episode(network, request)
-            except _CalledOffError:
+            except _HeldError:
                 self.call("plant/stop", Named(), Status)
             except SpoiltEpisodeError as error:
                 if (spoilt := spoilt + 1) == TRIES:
@@ -177,7 +178,7 @@ class Conductor:
             self.call("controller/load", load, Done)
         try:
             # The robot may be backing off first, for longer than a pause should wait.
-            self.call("plant/start", named, Status, meanwhile=self._heed_user)
+            self.call("plant/start", named, Status, meanwhile=self._raise_if_held)
         except services.RefusedError:
             raise ResetError(self.status()) from None
         status = self._await_end(request)
@@ -272,7 +273,7 @@ class Conductor:
         steps, patience = -1, STALL_TIME + pace
 
         def end() -> Mark | None:
-            self._heed_user()
+            self._raise_if_held()
             return self._ended if self._ended and self._ended.episode == request.episode else None
 
         while True:
@@ -292,9 +293,9 @@ class Conductor:
         if (mark := read_mark(message.data)) and mark.event == "end":
             self._ended = mark
 
-    def _heed_user(self) -> None:
+    def _raise_if_held(self) -> None:
         if self._observer.is_held:
-            raise _CalledOffError
+            raise _HeldError
 
     def _pass_on_enter(self) -> None:
         if sys.stdin.isatty() and select.select([sys.stdin], [], [], 0)[0] and sys.stdin.readline():

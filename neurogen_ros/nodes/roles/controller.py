@@ -80,7 +80,8 @@ class ControllerNode(NeurogenNode):
         if request.robot >= max(1, len(self.settings.robots)):
             raise NeurogenError("robot: the controller's list has no such place")
         network = Controller(request.parsed(), self._ports, request.robot)
-        heard = self._publisher.get_subscription_count() > self.settings.record
+        recorders = 1 if self.settings.record else 0
+        heard = self._publisher.get_subscription_count() > recorders
         if request.episode and not (heard and self._observations.get_publisher_count()):
             raise NotYetError("the controller is not connected to the plant's topics")
         self._network, self._episode, self._since = network, request.episode, request.since

@@ -32,7 +32,7 @@ from neurogen_ros.tasks.trials import Outcomes, Trials
 _log = logging.getLogger(__name__)
 
 TAB_TIME = 30.0  # s that a finished evolution waits for its live page to be seen
-_SHOWN_STEPS = 1000  # steps, at most
+_SHOWN_STEPS = 1000  # of a champion's trial that is driven over topics, at most
 
 
 class Leader(NeurogenNode):

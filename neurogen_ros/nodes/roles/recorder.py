@@ -27,7 +27,7 @@ from neurogen_ros.settings.schema import Settings
 _log = logging.getLogger(__name__)
 
 _TF = "tf2_msgs/msg/TFMessage"
-_GATHERING = 0.01  # s between sweeps of the topics
+_GATHERING_PERIOD = 0.01  # s between sweeps of the topics
 _QUIET = 0.15  # s without a message after which no more are on their way
 _LONGEST_DRAIN = 0.8  # s
 
@@ -72,11 +72,11 @@ class Recorder(NeurogenNode):
                 self._sweep()
                 self.spin(0)
                 self.say_what_is_awaited()
-                time.sleep(_GATHERING)
+                time.sleep(_GATHERING_PERIOD)
             self._heard_at = stopped_at = time.monotonic()
             while time.monotonic() < min(self._heard_at + _QUIET, stopped_at + _LONGEST_DRAIN):
                 self._sweep()
-                time.sleep(_GATHERING)
+                time.sleep(_GATHERING_PERIOD)
 
     def awaited(self) -> str:
         """It needs a plant."""

@@ -48,7 +48,7 @@ class PoseView:
         self._health = node.publisher(topics.DIAGNOSTICS)
         self._beams, self._latched_profile = map(node.publisher, (topics.BEAMS, topics.PROFILE))
         self._shown_arena: Arena | None = None
-        self._take_up(robot.profile)
+        self._set_profile(robot.profile)
 
     def show(self, time: int, pose: Callable[[], Pose], readings: Sequence[float]) -> None:
         """Publish one moment. ``pose`` gives the pose in the map, and is called only if wanted."""
@@ -64,7 +64,7 @@ class PoseView:
     def show_start(self, time: int, start: Start) -> None:
         """Take up a start's robot, and publish its world unless that is up."""
         if (profile := self.robot.profiles[self.robot.robot_of(start)]) is not self._profile:
-            self._take_up(profile)
+            self._set_profile(profile)
         if (arena := self.robot.arena(start)) is not self._shown_arena:
             self._shown_arena, markers = arena, world_markers(arena, self._profile)
             markers[0].header.stamp = topics.stamp_of(time)
@@ -84,7 +84,7 @@ class PoseView:
         report.header.stamp = topics.stamp_of(time)
         self._health.publish(report)
 
-    def _take_up(self, profile: Profile) -> None:
+    def _set_profile(self, profile: Profile) -> None:
         self._profile, self._beams_of = profile, Beams(profile)
         self.odometry.separation = profile.wheel_separation
         self._latched_profile.publish(topics.PROFILE.type(data=profile.model_dump_json()))

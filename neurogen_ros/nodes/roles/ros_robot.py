@@ -99,7 +99,7 @@ class RosRobot:
         earlier, self._rejected = self._rejected, sum(feed.rejected for feed in self._feeds)
         values = {"position": self.position, "rejected_messages": self._rejected}
         trouble = self._trouble()
-        self._tell(trouble)
+        self._warn_once(trouble)
         if trouble:
             return Diagnosis("error", trouble, values)
         if self._rejected > earlier:
@@ -134,7 +134,7 @@ class RosRobot:
             if time.monotonic() - began > CONNECTING_TIME:
                 cause = trouble or "the watchdog does not reach the driver"
                 raise NeurogenError(f"no robot after {CONNECTING_TIME:.0f} s: {cause}")
-            self._tell(trouble)
+            self._warn_once(trouble)
             self._offer_commands()
             self._listen(0.1)
         deadline = time.monotonic() + _ODOMETRY_TIME
@@ -169,7 +169,7 @@ class RosRobot:
         qos = Topic(self._topic, None).qos
         return f"{self._topic} {why_unheard(self._node, self._topic, TYPES, qos)}"
 
-    def _tell(self, trouble: str) -> None:
+    def _warn_once(self, trouble: str) -> None:
         """Log a trouble that has lasted, once."""
         now = time.monotonic()
         self._troubled_since = min(self._troubled_since, now) if trouble else math.inf

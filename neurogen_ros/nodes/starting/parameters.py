@@ -22,7 +22,7 @@ from neurogen_ros.settings.parts import all_keys
 # Ours would be empty, and ROS does not start without a home folder that it can write them to.
 NO_LOG_FILE = ("--ros-args", "--disable-external-lib-logs", "--")
 _ROS_OWN = ("use_sim_time", "start_type_description_service")
-_STRANGER = "any_other_node"
+_OTHER_NODE = "any_other_node"
 
 
 def node_parameters(
@@ -34,16 +34,16 @@ def node_parameters(
     """
     if not {"-p", "--param", "--params-file"} & set(ros_arguments):
         return {}
-    names = ",".join([*nodes, _STRANGER])
+    names = ",".join([*nodes, _OTHER_NODE])
     command = [sys.executable, "-P", "-m", __name__, names, namespace or "/", *ros_arguments]
     environment = os.environ | discovery_environment("localhost")
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     if done.returncode:
         cause = done.stderr.strip().splitlines()[-1].removeprefix("error: ")
         raise NeurogenError(f"bad ROS arguments: {cause}")
-    *ours, strangers = json.loads(done.stdout.splitlines()[-1])
+    *ours, shared = json.loads(done.stdout.splitlines()[-1])
     keys = [*all_keys(), "experiment", "champion", "start.x", "start.y", "start.heading"]
-    if foreign := [key for key in strangers if not resembles(key, keys)]:
+    if foreign := [key for key in shared if not resembles(key, keys)]:
         logging.getLogger(__name__).info("Left to other nodes: %s", ", ".join(foreign))
     typed: dict[str, str] = {}
     for node, values in zip(nodes, ours, strict=True):

@@ -101,8 +101,10 @@ class Robots(NamedTuple):
 @inlined
 def place(robots: Robots, lane: int, start: Start) -> None:
     """Put a lane's robot at a start, at rest, with every lamp on."""
-    for field in range(len(robots.state)):
-        robots.state[field, lane] = start.pose[field] if field <= SIN else field >= len(STATE)
+    for field in range(len(STATE)):
+        robots.state[field, lane] = start.pose[field] if field <= SIN else 0.0
+    for lamp in range(len(STATE), len(robots.state)):
+        robots.state[lamp, lane] = 1.0
     for index in range(len(robots.glare)):
         robots.glare[index, lane] = start.glare[index]
     for index in range(len(robots.flat_build)):
@@ -228,7 +230,7 @@ def count_contact(robots: Robots, measures: Rows, stop: bool, running: Lanes) ->
     kept[CONTACTS] += where(running, state[CONTACT], 0.0)
     kept[LAST_X] = where(running, state[X], kept[LAST_X])
     kept[LAST_Y] = where(running, state[Y], kept[LAST_Y])
-    return state[CONTACT] < (1.0 if stop else 2.0)
+    return state[CONTACT] < (1.0 if stop else 2.0)  # a contact is 1
 
 
 @inlined

@@ -139,7 +139,7 @@ class Khepera(Robot):
 
     def varied(self, starts: Starts, seed: Sequence[int]) -> Starts:
         """Give each trial a robot that differs from its profile."""
-        variation = Variation.drawn(self._variation, len(starts), len(self.ports.sensors) - 2, seed)
+        variation = Variation.drawn(self._variation, len(starts), len(self.profile.names), seed)
         varied = starts.copy()
         for robot, builder in enumerate(self._builders):
             own = starts["arena"] % len(self.profiles) == robot

@@ -16,7 +16,7 @@ def refuse_unset_variables(source: Source, code: CodeType) -> None:
     function = _definition(source, code)
     if function is None:
         return
-    # Since Python 3.12, the code's variables include those of its comprehensions.
+    # The code's variables include those of its comprehensions.
     local = {*code.co_varnames, *code.co_cellvars} & _stored(function)
 
     def after(node: ast.AST, known: set[str]) -> set[str]:
