@@ -37,7 +37,7 @@ def evolve(
 def load(champion: str | Path | None = None, **settings: Any) -> Champion:
     """Load a shipped champion (by default ``maze``), a champion file or a run folder's.
 
-    ``world``, ``trials``, ``steps``, ``starts`` and ``seed`` choose the trials that it will face.
+    ``world``, ``trials``, ``steps``, ``starts``, ``varied`` and ``seed`` choose its trials.
 
     Raises:
         NeurogenError: if the file is malformed, or its network does not fit the plant.

@@ -24,6 +24,7 @@ from neurogen_ros.user_code import explaining, is_finite, place_of
 type Route = Callable[[Batch, Trials], Outcomes]  # takes pruned networks
 type _Scored = tuple[Floats, NDArray[np.float32]]  # fitness, and [network, trial, measure]
 
+NOT_FIGURES = ("steps", "seconds", "worlds")  # what ``held_out`` says of the trials themselves
 _REMEMBERED_NETWORKS = 100_000  # for each purpose
 _REMEMBERED_NUMBERS = 4_000_000
 

@@ -31,14 +31,12 @@ def regrow(
 
 def _with_room(settings: Settings, factor: float) -> Settings:
     """Lay the sensors' cells at the robot's own bearings, and give a larger body larger caps."""
-    growth, factor = settings.growth, max(factor, 1)  # type: ignore[attr-defined]
+    [growth] = (own for own in settings.options if isinstance(own, GrowthOptions))
+    factor = max(factor, 1)
     changes = {
         "bearings": None,
         "max_cells": min(round(growth.max_cells * factor), MAX_NEURONS),
         "max_axons": min(round(growth.max_axons * factor), MAX_LINKS),
     }
-    options = [
-        own.model_copy(update=changes) if isinstance(own, GrowthOptions) else own
-        for own in settings.options
-    ]
+    options = [own.model_copy(update=changes) if own is growth else own for own in settings.options]
     return settings.model_copy(update={"options": tuple(options)})

@@ -19,7 +19,7 @@ from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.paths import working_size
 from neurogen_ros.runs.champion import Champion
-from neurogen_ros.runs.evaluator import Route
+from neurogen_ros.runs.evaluator import NOT_FIGURES, Route
 from neurogen_ros.runs.evolution import Evolution
 from neurogen_ros.runs.files import claim, new_folder, write_whole
 from neurogen_ros.runs.folder import RunFolder, read_history
@@ -65,7 +65,7 @@ class Run:
         held_out = ", ".join(
             f"{name} {value}" if isinstance(value, str) else f"{name} {value:.6g}"
             for name, value in summary["held_out"].items()
-            if name not in ("steps", "seconds", "worlds")
+            if name not in NOT_FIGURES
         )
         worlds = summary["held_out"].get("worlds")
         where = f" in {', '.join(worlds)}" if worlds else ""

@@ -15,6 +15,7 @@ from neurogen_ros.errors import NeurogenError, nearest, say
 from neurogen_ros.formats.documents import MAX_FILE_BYTES, Document, Model, json_text, read_json
 from neurogen_ros.formats.run_files import REPORT_FILE, RUN_FILES, STUDY_FILE, SUMMARY_FILE
 from neurogen_ros.runs.changes import described, digested, refuse_changes
+from neurogen_ros.runs.evaluator import NOT_FIGURES
 from neurogen_ros.runs.executors import open_executor
 from neurogen_ros.runs.files import (
     claim,
@@ -197,9 +198,7 @@ def _result(folder: Path, variant: str, seed: int) -> ResultRow:
 
 
 def _figures(summary: _Summary) -> ResultRow:
-    held_out = {
-        k: v for k, v in summary.held_out.items() if k not in ("steps", "seconds", "worlds")
-    }
+    held_out = {k: v for k, v in summary.held_out.items() if k not in NOT_FIGURES}
     return {
         **summary.model_dump(exclude={"held_out", "last_generation"}),
         **{f"held_out_{name}": value for name, value in held_out.items()},

@@ -68,6 +68,11 @@ def option_types(experiment: Experiment) -> list[type[Options]]:
     return list(dict.fromkeys(kind for part in parts for kind in part.OPTIONS))
 
 
+def plant_executable(settings: Settings) -> str:
+    """Return the node that stands for the plant."""
+    return "khepera_bridge" if settings.on_hardware else plant_type(settings).NODE
+
+
 def make_task(experiment: Experiment) -> Task[Plant]:
     """Return the task, with its plant."""
     worlds: list[World] = []

@@ -18,3 +18,8 @@ class DrivingTask(Task[Khepera]):
     def khepera(self) -> Khepera:
         """The plant."""
         return self.plant
+
+    def training_costs(self) -> list[str]:
+        """Name the close calls, if it charges for them and there can be any."""
+        is_charged = "close_calls" in self.MEASURES and self.plant.options.margin
+        return ["close calls"] if is_charged else []

@@ -120,10 +120,6 @@ class Maze(DrivingTask):
         """Return laps or metres."""
         return Unit("laps" if self._options.fitness == "laps" else "metres", mean_over(trials))
 
-    def training_costs(self) -> list[str]:
-        """Name the close calls, if there can be any."""
-        return ["close calls"] if self.plant.options.margin else []
-
     def fitness(self, outcomes: Outcomes) -> Floats:
         """Return mean laps, or the mean furthest distance in metres, less the cost of contacts.
 

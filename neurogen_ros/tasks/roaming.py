@@ -85,10 +85,6 @@ class Roaming(Exploration):
         """Return a share of the cells, weighed by the pace."""
         return Unit(f"share of cells of {self._cell:g} m, times pace", mean_over(trials))
 
-    def training_costs(self) -> list[str]:
-        """Name the close calls, if there can be any."""
-        return ["close calls"] if self.plant.options.margin else []
-
     def fitness(self, outcomes: Outcomes) -> Floats:
         """Return it. The pace is from 0, backwards at the fastest robot's speed, to 1, forwards.
 

@@ -20,7 +20,7 @@ from neurogen_ros.nodes.roles.plant import PlantNode
 from neurogen_ros.nodes.roles.robot_view import RobotView
 from neurogen_ros.plants.base import LAMP, Starts
 from neurogen_ros.runs.champion import Champion
-from neurogen_ros.settings.parts import plant_type
+from neurogen_ros.settings.parts import plant_executable
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.tasks.simulator import Simulator
 from neurogen_ros.tasks.trials import Trials
@@ -55,7 +55,7 @@ class SimulatorNode(PlantNode):
     @classmethod
     def check(cls, executable: str, settings: Settings) -> None:
         """Each plant's simulator has a name of its own, and none drives a real robot."""
-        needed = "khepera_bridge" if settings.on_hardware else plant_type(settings).NODE
+        needed = plant_executable(settings)
         if executable != needed:
             raise NeurogenError(f"with these settings, the task {settings.task} needs {needed}")
 

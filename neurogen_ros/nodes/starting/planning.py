@@ -17,7 +17,7 @@ from neurogen_ros.runs.files import claim, new_folder
 from neurogen_ros.runs.folder import check_folder
 from neurogen_ros.runs.run import checked_evolution, folder_label
 from neurogen_ros.settings.loading import load_settings
-from neurogen_ros.settings.parts import make_task, plant_type
+from neurogen_ros.settings.parts import make_task, plant_executable, plant_type
 from neurogen_ros.settings.schema import Settings
 from neurogen_ros.view.address import listening_socket
 
@@ -48,7 +48,7 @@ def plan_graph(command: GraphCommand, subject: str | None, typed: Mapping[str, s
         keys["out"] = str(_reserve_folder(command, settings))
     arguments = [f"{key}:={value}" for key, value in keys.items()]
 
-    executables = ["khepera_bridge" if settings.on_hardware else plant_type(settings).NODE]
+    executables = [plant_executable(settings)]
     if settings.controller:
         executables.append("controller")
     if settings.record:
