@@ -47,8 +47,8 @@ class Workers:
     def run(self, calls: Sequence[Callable[[], None]], *, interruptible: bool = False) -> None:
         """Make some calls at once, and leave none running.
 
-        Python hears Ctrl-C only between kernels. If they are ``interruptible``, this thread makes none
-        itself, and so can halt them.
+        Python hears Ctrl-C only between kernels. If they are ``interruptible``, this thread makes
+        none itself, and so can halt them.
         """
         handed_over = [self._helpers.submit(call) for call in calls[1:]]
         try:
