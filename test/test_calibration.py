@@ -119,5 +119,5 @@ def test_any_table_is_parsed_or_refused(lines):
         ({"port": "/dev/null", "baud": 115200}, "38400"),
     ],
 )
-def test_a_port_that_cannot_work_is_refused_as_by_the_bridge(keys, cause, neurogen):
+def test_a_port_that_cannot_work_is_refused_as_by_the_bridge(keys, cause):
     assert cause in neurogen("calibrate", **keys).refusal()
