@@ -113,13 +113,13 @@ def _plan_sweeps(block: NetworkBlock, inputs: int, neurons: int) -> None:
     """
     spans, sweeps = block.spans, block.sweeps
     for neuron in range(neurons):
-        spans[neuron, FIRST_SWEEP], spans[neuron, LAST_SWEEP] = sweeps, 1 if neuron >= inputs else 0
+        spans[neuron, LAST_SWEEP] = 1 if neuron >= inputs else 0
     for sweep in range(1, sweeps):
         for target in range(inputs, neurons):
             for link in range(block.first_link[target], block.first_link[target + 1]):
                 if spans[block.sources[link], LAST_SWEEP] >= sweep:
                     spans[target, LAST_SWEEP] = sweep + 1
-    for neuron in range(inputs, neurons):
+    for neuron in range(neurons):
         spans[neuron, FIRST_SWEEP] = spans[neuron, LAST_SWEEP]
     for sweep in range(sweeps, 1, -1):
         for target in range(inputs, neurons):
