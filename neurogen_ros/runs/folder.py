@@ -92,9 +92,10 @@ class RunFolder:
         kept = self.path / f"generation{read_json(summary).validate(_Summary).generations}"
         kept.mkdir(exist_ok=True)
         if read_summary(self.path) and (self.path / CHAMPION_FILE).exists():
-            write_whole(kept / CHAMPION_FILE, (self.path / CHAMPION_FILE).read_bytes())
             if self._settings.own_fitness:  # which format 1 named only in the checkpoint
                 load_champion(self.path, {}).save(kept / CHAMPION_FILE)
+            else:
+                write_whole(kept / CHAMPION_FILE, read_bytes(self.path / CHAMPION_FILE))
         for file in report, self.path / FIGURES_FOLDER, summary:
             if file.exists() and not (kept / file.name).is_dir():
                 file.replace(kept / file.name)
