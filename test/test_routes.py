@@ -27,7 +27,7 @@ from helpers import (
 import neurogen_ros
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.nodes.messages import topics
-from neurogen_ros.nodes.roles import conductor
+from neurogen_ros.nodes.roles import calling, conductor
 from neurogen_ros.nodes.roles.base import NeurogenNode
 from neurogen_ros.tasks.trials import Trials
 
@@ -149,7 +149,7 @@ def test_a_hung_node_is_an_error_and_never_a_fitness(conduct, victim, monkeypatc
     leader, _, programs, _ = conduct("maze")
     network, trials = neurogen_ros.load("maze").network, Trials("held_out", 0, 1, 20)
     assert leader.scored(network, trials, 0, "")["steps"] == 20
-    monkeypatch.setattr(conductor, "REPLY_TIME", 0.3)
+    monkeypatch.setattr(calling, "REPLY_TIME", 0.3)
     programs[victim].process.send_signal(signal.SIGSTOP)
     with pytest.raises(NeurogenError, match="the node hangs"):
         leader.scored(network, trials, 0, "")
@@ -158,7 +158,7 @@ def test_a_hung_node_is_an_error_and_never_a_fitness(conduct, victim, monkeypatc
 def test_recording_waits_for_a_plant_that_is_slow_to_start(namespace, spawn):
     patience = 7  # s; DDS repeats an announcement that was missed after 3
     code = (
-        f"from neurogen_ros.nodes.roles import conductor; conductor.RETURNING_TIME = {patience};"
+        f"from neurogen_ros.nodes.roles import calling; calling.RETURNING_TIME = {patience};"
         "import sys; from neurogen_ros.nodes import main; main.main(sys.argv[1:])"
     )
     keys = "champion:=maze", f"namespace:={namespace}"

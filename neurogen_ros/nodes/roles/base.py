@@ -151,6 +151,15 @@ class NeurogenNode(Node):
         """Handle one message or request, waiting at most this long for it."""
         self._executor.spin_once(timeout_sec=min(max(seconds, 0.0), IDLE))
 
+    def spin_until(self, condition: Callable[[], bool], seconds: float, interval: float) -> bool:
+        """Return whether a condition came to hold in time. It is tested at least each interval."""
+        deadline = time.monotonic() + seconds
+        while not condition():
+            if time.monotonic() > deadline:
+                return False
+            self.spin(interval)
+        return True
+
     def take_all(self) -> None:
         """Handle every message that has arrived. The executor would take a turn for each."""
         for subscription in self.subscriptions:

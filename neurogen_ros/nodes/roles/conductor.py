@@ -2,19 +2,13 @@
 
 import contextlib
 import logging
-import math
-import select
-import sys
-import time
 import uuid
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
 
 from neurogen_ros.errors import NeurogenError
-from neurogen_ros.formats.documents import Model
 from neurogen_ros.formats.episodes import Mark, Status, read_mark
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.network import Network
@@ -28,19 +22,15 @@ from neurogen_ros.nodes.messages.requests import (
     Reset,
     fingerprint,
 )
-from neurogen_ros.nodes.messages.services import NotYetError
-from neurogen_ros.nodes.roles.base import IDLE, QUIET_WAIT, NeurogenNode
-from neurogen_ros.nodes.starting.graph import in_graph
+from neurogen_ros.nodes.roles.base import IDLE, NeurogenNode
+from neurogen_ros.nodes.roles.calling import Caller
 from neurogen_ros.runs.observer import Observer, StoppedError
 from neurogen_ros.tasks.base import Task
 from neurogen_ros.tasks.trials import Outcomes, Purpose, Trials
 
 _log = logging.getLogger(__name__)
 
-TRIES = 3
-STARTING_TIME = 120.0  # s for a node to appear at first, if no graph watches over it
-RETURNING_TIME = 20.0  # s for it to come back
-REPLY_TIME = 3.0  # s
+EPISODE_TRIES = 3
 STALL_TIME = 3.0  # s without a step, beyond the pace
 _STEPS_A_CALL = 100_000_000
 _SLOWEST_RATE = 1e8  # link updates a second that a plant is allowed before it counts as hung
@@ -84,7 +74,7 @@ class Conductor:
         self._task, self._experiment = task, fingerprint(node.settings)
         # A champion's own network has the names that ``activations`` should show.
         self._named = node.champion.network if node.champion and node.NEEDS_CHAMPION else None
-        self._clients: dict[str, Any] = {}
+        self.caller = Caller(node)
         self._ended: Mark | None = None  # of the last episode that the plant marked as over
         node.subscription(topics.EPISODE, self._on_mark)
 
@@ -111,9 +101,10 @@ class Conductor:
             whole = len(batch) <= most
             part = batch if whole else batch.take(np.arange(first, min(first + most, len(batch))))
             links = (len(part.links) * part.frame.sweeps + own_step * len(part)) * trials.count
-            timeout = REPLY_TIME + links * trials.steps / _SLOWEST_RATE
+            work = links * trials.steps / _SLOWEST_RATE
             request = Evaluate.of(part, trials, self._experiment)
-            parts.append(self.call("plant/evaluate", request, Evaluated, timeout).outcomes(trials))
+            reply = self.caller.call("plant/evaluate", request, Evaluated, work)
+            parts.append(reply.outcomes(trials))
         return Outcomes(trials, parts[0].names, np.concatenate([part.array for part in parts]))
 
     def by_topics(self, batch: Batch, trials: Trials) -> Outcomes:
@@ -154,9 +145,9 @@ class Conductor:
             try:
                 return self.episode(network, request)
             except _HeldError:
-                self.call("plant/stop", Named(), Status)
+                self.caller.call("plant/stop", Named(), Status)
             except SpoiltEpisodeError as error:
-                if (spoilt := spoilt + 1) == TRIES:
+                if (spoilt := spoilt + 1) == EPISODE_TRIES:
                     raise
                 _log.warning("Running an episode again: %s", error)
         raise StoppedError
@@ -171,26 +162,26 @@ class Conductor:
         request = request.model_copy(update={**dict(named), "experiment": self._experiment})
         if self._settings.record:
             self.await_recorder()
-        ready = self.call("plant/reset", request, Status)
+        ready = self.caller.call("plant/reset", request, Status)
         if network:
             text = network.model_dump_json()
             load = Load(episode=named.episode, network=text, since=ready.since, robot=ready.robot)
-            self.call("controller/load", load, Done)
+            self.caller.call("controller/load", load, Done)
         try:
             # The robot may be backing off first, for longer than a pause should wait.
-            self.call("plant/start", named, Status, meanwhile=self._raise_if_held)
+            self.caller.call("plant/start", named, Status, meanwhile=self._raise_if_held)
         except services.RefusedError:
             raise ResetError(self.status()) from None
         status = self._await_end(request)
         if network:
-            answered = self.call("controller/status", Empty(), Answered)
+            answered = self.caller.call("controller/status", Empty(), Answered)
             # A user may stop an episode that is not scored between a command and its step.
             spare = (0,) if request.scored else (0, 1)
             in_step = answered.steps - status.steps in spare or not request.lockstep
             if answered.episode != named.episode or not in_step:
                 raise SpoiltEpisodeError("the commands did not all come from the loaded network")
         if self._settings.record:
-            self.call("recorder/sync", named, Done)
+            self.caller.call("recorder/sync", named, Done)
         assert status.measures
         return status.measures
 
@@ -198,75 +189,12 @@ class Conductor:
         """Return once it hears the others' topics, which they offer when they have compiled."""
         self.status()
         if self._settings.controller:
-            self.call("controller/status", Empty(), Answered)
-        self.call("recorder/sync", Named(), Done)
+            self.caller.call("controller/status", Empty(), Answered)
+        self.caller.call("recorder/sync", Named(), Done)
 
     def status(self) -> Status:
         """Return the plant's, once it has started."""
-        return self.call("plant/status", Empty(), Status)
-
-    def call[ModelT: BaseModel](
-        self,
-        service: str,
-        values: Model,
-        reply: type[ModelT],
-        timeout: float = REPLY_TIME,
-        meanwhile: Callable[[], None] = lambda: None,
-    ) -> ModelT:
-        """Return a service's reply, repeating the request while the node says "not yet"."""
-        deadline, told = time.monotonic() + RETURNING_TIME, False
-        while True:
-            try:
-                return services.decode_reply(
-                    self._exchange(service, values, timeout), service, reply
-                )
-            except NotYetError as error:
-                meanwhile()
-                if error.patient:
-                    if not told:
-                        _log.warning("Waiting: %s", error)
-                    told, deadline = True, time.monotonic() + RETURNING_TIME
-                    self._pass_on_enter()
-                elif time.monotonic() > deadline:
-                    raise NeurogenError(f"{service}: {error}") from None
-                time.sleep(IDLE if error.patient else 0.01)
-
-    def is_offered(self, service: str) -> bool:
-        """Return whether a service is there, or appears within a few seconds."""
-        return self._spin_until(self._client(service).service_is_ready, QUIET_WAIT, 0.01)
-
-    def _client(self, service: str) -> Any:
-        if service not in self._clients:
-            self._clients[service] = self.node.create_client(services.Service, service)
-        return self._clients[service]
-
-    def _exchange(self, service: str, values: Model, timeout: float) -> Any:
-        # Compiling takes as long as the machine needs, and a graph ends if a node dies.
-        first_patience = math.inf if in_graph() else STARTING_TIME
-        patience = RETURNING_TIME if service in self._clients else first_patience
-        client, request = self._client(service), services.encode_request(values)
-        for _ in range(TRIES):
-            if not self.is_offered(service):
-                _log.info("Waiting for a node to offer %s", self.node.resolve_service_name(service))
-                if not self._spin_until(client.service_is_ready, patience - QUIET_WAIT, 0.01):
-                    raise NeurogenError(f"{service}: no node has offered it for {patience:.0f} s")
-            # spin_until_future_complete leaks tasks on Jazzy, and slows with every call.
-            future = client.call_async(request)
-            if self._spin_until(future.done, timeout, IDLE):
-                return future.result()
-            client.remove_pending_request(future)
-            patience = RETURNING_TIME
-        raise NeurogenError(
-            f"{service}: no reply to {TRIES} tries of {timeout:.0f} s; the node hangs"
-        )
-
-    def _spin_until(self, condition: Callable[[], bool], seconds: float, interval: float) -> bool:
-        deadline = time.monotonic() + seconds
-        while not condition():
-            if time.monotonic() > deadline:
-                return False
-            self.node.spin(interval)
-        return True
+        return self.caller.call("plant/status", Empty(), Status)
 
     def _await_end(self, request: Reset) -> Status:
         pace = self._task.plant.period / request.speed if request.speed else 0
@@ -277,7 +205,7 @@ class Conductor:
             return self._ended if self._ended and self._ended.episode == request.episode else None
 
         while True:
-            self._spin_until(lambda: end() is not None, patience, IDLE)
+            self.node.spin_until(lambda: end() is not None, patience, IDLE)
             status, mark = self.status(), end()
             if status.episode != request.episode:
                 raise ResetError(status, mark.steps if mark else 0)
@@ -296,7 +224,3 @@ class Conductor:
     def _raise_if_held(self) -> None:
         if self._observer.is_held:
             raise _HeldError
-
-    def _pass_on_enter(self) -> None:
-        if sys.stdin.isatty() and select.select([sys.stdin], [], [], 0)[0] and sys.stdin.readline():
-            self.call("plant/continue", Empty(), Done)

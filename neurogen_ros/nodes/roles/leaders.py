@@ -111,8 +111,9 @@ class Evolver(Leader):
     def _await_tabs(self, *, is_stopped: bool) -> None:
         """Let open tabs see the end. A search can be over before anyone has opened one."""
         service, began, told = f"{VIEWER}/status", time.monotonic(), False
-        while self.conductor.is_offered(service) and time.monotonic() - began < TAB_TIME:
-            page = self.conductor.call(service, Empty(), Viewing)
+        caller = self.conductor.caller
+        while caller.is_offered(service) and time.monotonic() - began < TAB_TIME:
+            page = caller.call(service, Empty(), Viewing)
             if not page.showing and (page.opened or is_stopped):
                 return
             if not (told or page.opened) and time.monotonic() - began > 1:
