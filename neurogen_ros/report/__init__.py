@@ -11,7 +11,7 @@ from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.run_files import CHAMPION_FILE, FIGURES_FOLDER, REPORT_FILE, STUDY_FILE
 from neurogen_ros.report.page import Page
 from neurogen_ros.runs.files import write_whole, writing
-from neurogen_ros.tasks.files.task import TaskFile
+from neurogen_ros.tasks.files.stored import TaskFile
 
 _LOADERS = jinja2.PackageLoader(__name__), jinja2.PackageLoader("neurogen_ros.drawing", "static")
 

@@ -20,7 +20,7 @@ from neurogen_ros.runs.replays import LONGEST, Replayer, simulated
 from neurogen_ros.settings.parts import encoding_of, fitness_unit, make_task
 from neurogen_ros.settings.schema import Experiment, flatten
 from neurogen_ros.tasks.base import Unit
-from neurogen_ros.tasks.files.task import TaskFile
+from neurogen_ros.tasks.files.stored import TaskFile
 from neurogen_ros.tasks.trials import Purpose
 
 _MOST_ROWS = 2000  # of the history

@@ -23,7 +23,7 @@ from neurogen_ros.report.run_page import (
 from neurogen_ros.runs.folder import read_history
 from neurogen_ros.runs.statistics import ResultRow
 from neurogen_ros.runs.study import STATISTICS_FILE, StoredStudy, read_results, run_folder
-from neurogen_ros.tasks.files.task import TaskFile
+from neurogen_ros.tasks.files.stored import TaskFile
 
 _MOST_ROWS = 300  # of each history
 _MOST_RUNS = 50  # of each variant, in the chart of histories

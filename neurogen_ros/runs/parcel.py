@@ -14,7 +14,7 @@ from neurogen_ros.settings.schema import Settings
 from neurogen_ros.settings.start_from import start_text, with_ancestry
 from neurogen_ros.tasks.files.definition import TaskCode
 from neurogen_ros.tasks.files.importing import Source
-from neurogen_ros.tasks.files.task import TaskFile
+from neurogen_ros.tasks.files.stored import TaskFile
 from neurogen_ros.version import VERSION
 
 

@@ -18,7 +18,7 @@ from neurogen_ros.settings.parts import REGISTRIES, all_keys
 from neurogen_ros.settings.schema import CODE_KEYS, WORLD_KEYS, Fitness, OwnFitness, flatten
 from neurogen_ros.settings.world_lists import found_files, parsed_place
 from neurogen_ros.tasks.files.definition import TaskCode
-from neurogen_ros.tasks.files.task import TaskFile
+from neurogen_ros.tasks.files.stored import TaskFile
 
 # These reach outside the process, so only the person at the keyboard may choose them.
 NEVER_STORED = ("plant", "port", "discovery", "scheduler")

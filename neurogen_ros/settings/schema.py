@@ -31,7 +31,7 @@ from neurogen_ros.options import (
     option,
 )
 from neurogen_ros.tasks.base import TARGET_HEEDED
-from neurogen_ros.tasks.files.task import TaskFile
+from neurogen_ros.tasks.files.stored import TaskFile
 from neurogen_ros.tasks.trials import MAX_STEPS, MAX_TRIALS, Trajectory
 from neurogen_ros.user_code import fingerprint
 

@@ -5,22 +5,21 @@ import random
 from collections.abc import Callable
 from functools import cached_property
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from pydantic import Field, PrivateAttr
 
 from neurogen_ros.compiled.lanes import WIDTH, allocate
 from neurogen_ros.errors import NeurogenError, nearest
-from neurogen_ros.formats.documents import Model
 from neurogen_ros.network.ports import MEMORY, Channel
 from neurogen_ros.network.step import NetworkBlock
 from neurogen_ros.network.wiring import BIAS, CLOCKS
 from neurogen_ros.plants.base import Block, Floats, Plant, Starts, Wanted
 from neurogen_ros.tasks.base import Task, Unit, mean_over
 from neurogen_ros.tasks.episodes import Job
-from neurogen_ros.tasks.files.definition import MAX_MEMORY, TaskCode
+from neurogen_ros.tasks.files.definition import MAX_MEMORY
 from neurogen_ros.tasks.files.kernel import Earnings, StepError, kernel_for
+from neurogen_ros.tasks.files.stored import TaskFile
 from neurogen_ros.tasks.files.table import FIRST_MEMORY, GOING, REWARD, Layout, Memory
 from neurogen_ros.tasks.files.variables import robot_attributes
 from neurogen_ros.tasks.trials import Outcomes, Purpose, Schedule, Trials
@@ -31,48 +30,6 @@ if TYPE_CHECKING:
 
 _SETUP_STREAM = 1000  # keeps setup's random numbers apart from the plant's
 _IN_RESULTS = ("fitness", "reward", "seconds", "worlds", "plant", "position")
-
-
-class TaskFile(Model):
-    """What stored settings keep of a task file: enough to step a champion, and no code."""
-
-    digest: str = Field(max_length=100)
-    plant: str
-    inputs: tuple[str, ...] = Field((), max_length=MAX_MEMORY)
-    _code: TaskCode | None = PrivateAttr(None)
-    _remedy: str = PrivateAttr("FILE")
-
-    @classmethod
-    def of(cls, code: TaskCode) -> Self:
-        """Describe a file that was loaded."""
-        described = cls(digest=code.digest, plant=code.plant, inputs=code.inputs)
-        described._code = code
-        return described
-
-    def kept_at(self, path: str) -> Self:
-        """Note where a user who lacks the code can find it."""
-        self._remedy = path
-        return self
-
-    @property
-    def remedy(self) -> str:
-        """The path to type for the code."""
-        return self._remedy
-
-    @property
-    def is_loaded(self) -> bool:
-        """Whether the code is at hand."""
-        return self._code is not None
-
-    @property
-    def code(self) -> TaskCode:
-        """The code. If it was not typed, this raises a NeurogenError that says what to type."""
-        if self._code is None:
-            raise NeurogenError(
-                f"task: this needs a task file, and only you can choose code to run; "
-                f"add task:={self._remedy}"
-            )
-        return self._code
 
 
 class FileTask(Task[Plant]):
