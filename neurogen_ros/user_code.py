@@ -17,8 +17,7 @@ from typing import Any
 import numpy as np
 
 from neurogen_ros.errors import NeurogenError
-
-LARGEST_NUMBER = float(np.finfo(np.float32).max)  # measures have 32 bits
+from neurogen_ros.formats.episodes import LARGEST_MEASURE
 
 _NOT_THEIRS = (sysconfig.get_path("stdlib") + os.sep, os.path.dirname(__file__) + os.sep, "<frozen")
 _DEEPEST = 40  # levels of objects within objects
@@ -86,7 +85,7 @@ def fingerprint(value: Any, known_files: Collection[str] = (), folder: str = "")
     return digest.hexdigest()[:16]
 
 
-def is_finite(value: Any, limit: float = LARGEST_NUMBER) -> bool:
+def is_finite(value: Any, limit: float = LARGEST_MEASURE) -> bool:
     """Return whether a value is one number, by default one that a measure can hold."""
     return isinstance(value, numbers.Real | np.bool_) and abs(value) < limit  # type: ignore[operator]
 

@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, Field, ValidationError
+
+LARGEST_MEASURE = float(np.finfo(np.float32).max)  # they have 32 bits
 
 Phase = Literal["ready", "running", "ended", "failed"]
 Position = Literal["true", "odometry", "commands"]  # where the pose comes from

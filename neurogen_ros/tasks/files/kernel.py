@@ -22,12 +22,11 @@ from neurogen_ros.compiled.lanes import (
     store_doubles,
     where,
 )
+from neurogen_ros.formats.episodes import LARGEST_MEASURE
 from neurogen_ros.network.step import NetworkBlock
 from neurogen_ros.plants.base import Block, Plant, Starts, Wanted
 from neurogen_ros.tasks.episodes import TRIAL, Job, run_episodes
 from neurogen_ros.tasks.files.table import FIRST_MEMORY, GOING, REWARD
-
-_LARGEST_FLOAT = float(np.finfo(np.float32).max)
 
 
 class StepError(Exception):
@@ -102,7 +101,7 @@ def _publish(block: Block, own: Earnings) -> None:
     measures, last_row = rows(own.measures), len(own.before)
     for row in range(REWARD, last_row):
         value = measures[len(measures) - last_row + row] = load_doubles(own.table[row])
-        if lane_bits(~(absolute(value) < _LARGEST_FLOAT)):
+        if lane_bits(~(absolute(value) < LARGEST_MEASURE)):
             raise StepError
     first = len(block.observation) - len(own.inputs)
     for index, measure in enumerate(own.inputs):
