@@ -29,7 +29,8 @@ def evolve(
         NeurogenError: for a bad setting or file, before anything starts, and for a mistake in
             your own code.
     """
-    run = run_experiment(in_this_process(load_settings(experiment, settings, fitness=fitness)))
+    loaded = in_this_process(load_settings(experiment, settings, fitness=fitness))
+    run = run_experiment(Problem.of(loaded))
     add_report(run)
     return run
 

@@ -22,9 +22,10 @@ def evolve(experiment: str | None, pairs: Pairs) -> int:
     if settings.needs_nodes:
         return _with_nodes("evolve", experiment, pairs)
     from neurogen_ros.api import add_report
+    from neurogen_ros.runs.problem import Problem
     from neurogen_ros.runs.run import run_experiment
 
-    run = run_experiment(settings)
+    run = run_experiment(Problem.of(settings))
     add_report(run)
     print(run.summary_text())
     return 0

@@ -10,18 +10,19 @@ from helpers import FIXTURES, TINY, kept, neurogen
 import neurogen_ros
 from neurogen_ros import NeurogenError
 from neurogen_ros.formats.shipped import shipped
+from neurogen_ros.runs.problem import Problem
 from neurogen_ros.runs.run import checked_evolution
 from neurogen_ros.settings.loading import load_settings
 
 
 def first_generation(experiment=None, **keys):
-    evolution = checked_evolution(load_settings(experiment, keys))
+    evolution = checked_evolution(Problem.of(load_settings(experiment, keys)))
     return [genome.tolist() for genome in evolution.search.ask()]
 
 
 def test_a_run_begins_with_the_champion_and_the_last_population_of_its_source():
     source = neurogen_ros.evolve("maze", out="old", **TINY)
-    evolution = checked_evolution(source.champion.settings)
+    evolution = checked_evolution(Problem.of(source.champion.settings))
     evolution.restore(json.loads(Path("old/checkpoint.json").read_text())["evolution"])
     last = [genome.tolist() for genome in evolution.search.genomes]
     first = first_generation(start_from="old", world="cross", population=30)
@@ -44,7 +45,7 @@ def test_a_carried_champion_is_never_lost_whatever_the_search(search):
 def test_another_experiment_takes_over_the_network_which_may_gain_inputs():
     Path("t.py").write_text("MEMORY = INPUTS = ('fuel',)\ndef reward(robot, memory): return 1")
     settings = load_settings("maze", {"start_from": "explore", "task": "t.py"})
-    evolution = checked_evolution(settings)
+    evolution = checked_evolution(Problem.of(settings))
     carried = evolution.problem.champion(genome=evolution.search.ask()[0]).controller()
     original, seen = neurogen_ros.load("explore").controller(), [0, 0, 700, 300, 0, 0, 0, 9, 0, 0]
     assert (settings.encoding, settings.search) == ("layered", "steady_state")
@@ -60,7 +61,9 @@ def test_a_limit_on_genes_is_not_held_against_a_number_that_has_no_effect():
 
 
 def test_start_up_warns_if_a_chromosome_grows_another_network():
-    evolution = checked_evolution(load_settings(None, {"start_from": "maze", "growth.steps": 2}))
+    evolution = checked_evolution(
+        Problem.of(load_settings(None, {"start_from": "maze", "growth.steps": 2}))
+    )
     assert any("gives another network" in remark.text for remark in evolution.remarks)
 
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.documents import Document
 from neurogen_ros.formats.run_files import RUN_FILES, START_FILE
+from neurogen_ros.runs.problem import Problem
 from neurogen_ros.runs.run import run_experiment
 from neurogen_ros.settings.layers import stored_layer, typed_layer
 from neurogen_ros.settings.resolving import resolve
@@ -52,7 +53,8 @@ def run_parcel(fields: dict[str, Any], seed: int) -> dict[str, str]:
                 raise NeurogenError(f"{code.path}: on a worker it uses other values than here")
             stored.data["task_file"] = TaskFile.of(code)
         out = Path(scratch, "run")
-        run_experiment(resolve([stored, typed_layer({"workers": 1, "out": out})], "evolve"))
+        settings = resolve([stored, typed_layer({"workers": 1, "out": out})], "evolve")
+        run_experiment(Problem.of(settings))
         return {
             name: (out / name).read_text("utf-8") for name in RUN_FILES if (out / name).exists()
         }

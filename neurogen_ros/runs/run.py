@@ -19,7 +19,7 @@ from neurogen_ros.formats.shipped import shipped
 from neurogen_ros.network.batch import Batch
 from neurogen_ros.network.paths import working_size
 from neurogen_ros.runs.champion import Champion
-from neurogen_ros.runs.evaluator import NOT_FIGURES, Route
+from neurogen_ros.runs.evaluator import NOT_FIGURES
 from neurogen_ros.runs.evolution import Evolution
 from neurogen_ros.runs.files import claim, new_folder, write_whole
 from neurogen_ros.runs.folder import RunFolder, read_history
@@ -77,12 +77,12 @@ class Run:
         )
 
 
-def checked_evolution(settings: Settings, route: Route | None = None) -> Evolution:
+def checked_evolution(problem: Problem) -> Evolution:
     """Return a new evolution, once it is known that it can begin.
 
     A search that could meet one of its limits midway is refused, unless it is already under way.
     """
-    evolution = Evolution(Problem.of(settings, route))
+    evolution, settings = Evolution(problem), problem.settings
     if not (settings.resume and Path(settings.out or "", CHECKPOINT_FILE).exists()):
         evolution.search.check()
     return evolution
@@ -90,7 +90,7 @@ def checked_evolution(settings: Settings, route: Route | None = None) -> Evoluti
 
 def rehearse(settings: Settings) -> tuple[Evolution, dict[str, Any]]:
     """Meet now whatever would refuse a run. Return a run of one step, and its summary."""
-    evolution = checked_evolution(settings)
+    evolution = checked_evolution(Problem.of(settings))
     task = evolution.problem.task
     plans = {name: plan._replace(trials=1, steps=1) for name, plan in task.schedule.plans.items()}
     task.schedule = task.schedule._replace(plans=plans, target=None)
@@ -105,8 +105,7 @@ def folder_label(settings: Settings) -> str:
 
 
 def run_experiment(
-    settings: Settings,
-    route: Route | None = None,
+    problem: Problem,
     *,
     observer: Observer | None = None,
     progress: Progress | None = None,
@@ -116,17 +115,16 @@ def run_experiment(
     """Evolve, or resume, and fill the run folder but for its report.
 
     Args:
-        settings: What to evolve, and where to keep it.
-        route: What runs the episodes; by default, compiled code in this process.
+        problem: What to evolve. Its settings also say how, and where to keep the run.
         observer: Is told how the search goes, and may pause or stop it.
         progress: The one to show, if the route tells it of each episode.
         launched: Whether the user typed ``ros2 launch``, as they then would to resume.
         position: Where the route's poses come from.
     """
-    evolution = checked_evolution(settings, route)
+    evolution, settings = checked_evolution(problem), problem.settings
     say(evolution.remarks)
-    evolution.problem.warm_up()
-    progress = progress or Progress(evolution.problem.task, settings)
+    problem.warm_up()
+    progress = progress or Progress(problem.task, settings)
     path = Path(settings.out) if settings.out else new_folder(folder_label(settings))
     with claim(path):
         folder = RunFolder(path, settings)

@@ -74,14 +74,14 @@ class Evolver(Leader):
         """Fill the run folder, and say how to run the champion again."""
         settings = self.settings
         route = functools.partial(self.conductor.route, shown="training")
-        Problem.of(settings, route).warm_up()  # while the plant does the same
+        problem = Problem.of(settings, None if settings.evaluation == "local" else route)
+        problem.warm_up()  # while the plant does the same
         plant = self.conductor.status()  # first, so that its start-up is not timed as search
         if settings.record:
             self.conductor.await_recorder()
         launched = LAUNCHED_VARIABLE in os.environ
         run = run_experiment(
-            settings,
-            None if settings.evaluation == "local" else route,
+            problem,
             observer=self._job,
             progress=self.progress,
             launched=launched,

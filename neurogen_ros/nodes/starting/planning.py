@@ -15,6 +15,7 @@ from neurogen_ros.runs.champion import DEFAULT_CHAMPION, load_champion
 from neurogen_ros.runs.evaluator import Evaluator
 from neurogen_ros.runs.files import claim, new_folder
 from neurogen_ros.runs.folder import check_folder
+from neurogen_ros.runs.problem import Problem
 from neurogen_ros.runs.run import checked_evolution, folder_label
 from neurogen_ros.settings.loading import load_settings
 from neurogen_ros.settings.parts import make_task, plant_executable, plant_type
@@ -76,7 +77,7 @@ def _check(command: GraphCommand, settings: Settings) -> None:
     if settings.on_hardware:
         check_back_end(settings)
     if command == "evolve":
-        checked_evolution(settings)
+        checked_evolution(Problem.of(settings))
     elif command == "score":
         Evaluator(settings).check()
     else:
