@@ -149,5 +149,5 @@ def test_a_survivor_keeps_its_own_network_wherever_it_stands_in_the_next_generat
     genomes, trials = problem.random_genomes(9, 0), problem.task.trials("training")
     expected = problem.evaluate_genomes(genomes)["x"]
     for chosen in [0, 1, 2, 3], [4, 3, 0, 5, 3, 4], [5, 0], [6, 7, 8]:
-        result = problem.results([genomes[n] for n in chosen], trials)
+        result = problem.evaluate_unchecked([genomes[n] for n in chosen], trials)
         assert result["x"].tolist() == expected[chosen].tolist()

@@ -82,7 +82,7 @@ class Evolution:
         number = counters.generations if self.experiment.fresh_trials else 0
         genomes = self.search.ask()
         trials = self.problem.task.trials("training", number)
-        self.search.tell(self.problem.results(genomes, trials)["fitness"])
+        self.search.tell(self.problem.evaluate_unchecked(genomes, trials)["fitness"])
         counters.generations += 1
         counters.evaluations += len(genomes)
 
@@ -108,7 +108,9 @@ class Evolution:
         if self.champion is None:  # so that a run never ends with less than it was given
             genomes = self._ancestors[:1] + genomes
         problem = self.problem
-        scores = problem.results(genomes, problem.task.trials("validation"))["fitness"].tolist()
+        scores = problem.evaluate_unchecked(genomes, problem.task.trials("validation"))[
+            "fitness"
+        ].tolist()
         counters.validations += len(genomes)
         counters.validated_at = generation
         for genome, fitness in zip(genomes, scores, strict=True):

@@ -136,7 +136,7 @@ class Problem:
             raise NeurogenError(f"a champion takes one vector, not {len(genomes):,}")
         return Champion(self.settings, genomes[0].tolist(), self.decode(genomes).network(0))
 
-    def results(self, genomes: Genomes, trials: Trials) -> Result:
+    def evaluate_unchecked(self, genomes: Genomes, trials: Trials) -> Result:
         """Evaluate genomes that are known to be sound and never to change, as our searches' are."""
         is_generation = trials.purpose == "training"
         networks = self._decode_generation(genomes) if is_generation else self.decode(genomes)

@@ -240,7 +240,7 @@ def provenance(settings: Settings, position: Position) -> dict[str, str]:
 def _population_means(evolution: Evolution) -> dict[str, float]:
     """Return Walker's means of everyone, of the selected and of the best in training."""
     search, problem = evolution.search, evolution.problem
-    held_out = problem.results(search.genomes, problem.task.trials("held_out")).figures
+    held_out = problem.evaluate_unchecked(search.genomes, problem.task.trials("held_out")).figures
     figures = {"training": search.fitness} | {f"held_out_{k}": v for k, v in held_out.items()}
     groups = {"population": None, "selected": search.selected, "best": 1}
     return {

@@ -60,9 +60,9 @@ CORES = Need("no batch is run on this machine's cores")
 FIXED_STARTS = Need("every start is drawn at random; to choose a space for them, give inside")
 NO_START = Need("start already chooses the space")
 
-Trials = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
+TrialCount = Annotated[int, Field(ge=1, le=MAX_TRIALS)]
 Steps = Annotated[int, Field(ge=1, le=MAX_STEPS)]
-Starts = Literal["random", "fixed"]
+StartKind = Literal["random", "fixed"]
 Worlds = Annotated[list[World], Field(max_length=64)]
 type Fitness = Callable[[Sequence[Trajectory]], float]  # of one individual's trials
 
@@ -70,9 +70,9 @@ type Fitness = Callable[[Sequence[Trajectory]], float]  # of one individual's tr
 class OtherTrials(Options):
     """Trials other than those of training. What is unset is as in training."""
 
-    trials: Trials | None = option(None, "Episodes (default: as in training).", SCORING)
+    trials: TrialCount | None = option(None, "Episodes (default: as in training).", SCORING)
     steps: Steps | None = option(None, "Steps in each (default: as in training).", SCORING)
-    starts: Starts | None = option(None, "Their starts (default: as in training).")
+    starts: StartKind | None = option(None, "Their starts (default: as in training).")
     world: Worlds = option([], "Their worlds (default: as in training).", ROBOT)
     varied: bool | None = option(
         None, "Whether their robots vary (default: as in training).", ROBOT, SIMULATION
@@ -154,9 +154,9 @@ class Experiment(Options):
     varied: bool = option(
         True, "Each trial's robot differs from its profile, by `variation`.", ROBOT, SIMULATION
     )
-    trials: Trials = option(4, "Episodes in one evaluation.")
+    trials: TrialCount = option(4, "Episodes in one evaluation.")
     steps: Steps = option(1000, "Control steps in each episode.")
-    starts: Starts = option(
+    starts: StartKind = option(
         "random", "Drawn at random, or the world's `start` (the paper's, for poles)."
     )
     fresh_trials: bool = option(
