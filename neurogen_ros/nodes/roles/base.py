@@ -20,8 +20,8 @@ from neurogen_ros.nodes.messages import services
 from neurogen_ros.nodes.messages.topics import Topic
 from neurogen_ros.nodes.roles.logs import log_through
 from neurogen_ros.nodes.starting.discovery import discovery_environment
-from neurogen_ros.nodes.starting.graph import in_graph, split_arguments
-from neurogen_ros.nodes.starting.parameters import NO_LOG_FILE, node_parameters
+from neurogen_ros.nodes.starting.graph import NO_LOG_FILE, in_graph, split_arguments
+from neurogen_ros.nodes.starting.parameters import node_parameters
 from neurogen_ros.process import error_line
 from neurogen_ros.runs.champion import Champion, load_champion
 from neurogen_ros.settings.layers import parse_pairs

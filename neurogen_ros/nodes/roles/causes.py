@@ -1,6 +1,5 @@
 """Say why a driver's topic is silent, from what discovery shows."""
 
-import os
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -8,6 +7,7 @@ from rclpy.qos import QoSCompatibility, QoSProfile, qos_check_compatible
 
 from neurogen_ros.nodes.messages.topics import RELAYED_COMMANDS
 from neurogen_ros.nodes.roles.base import NeurogenNode
+from neurogen_ros.nodes.starting.graph import domain_id
 
 _MOST_NAMED = 3
 
@@ -47,7 +47,7 @@ def _why_absent(node: NeurogenNode, types: Collection[str]) -> str:
     if others := _topics_of_others(node, types):
         named = ", ".join(others[:_MOST_NAMED])
         return f"is it {named}? Give namespace:=, or name the topic in the robot's profile"
-    domain = f"is the driver running, in ROS_DOMAIN_ID {os.environ.get('ROS_DOMAIN_ID') or 0}?"
+    domain = f"is the driver running, in ROS_DOMAIN_ID {domain_id()}?"
     if node.settings.discovery == "localhost":
         return f"{domain} If it is on another host, add discovery:=subnet"
     return f"{domain} Its discovery range must be SUBNET too"

@@ -19,6 +19,7 @@ from geometry_msgs.msg import Twist, TwistStamped
 from rclpy.signals import SignalHandlerOptions
 
 from neurogen_ros.errors import NeurogenError
+from neurogen_ros.nodes.starting.graph import NO_LOG_FILE
 from neurogen_ros.process import deferred_signals, run_program
 
 TYPES = {f"geometry_msgs/msg/{kind.__name__}": kind for kind in (TwistStamped, Twist)}
@@ -92,8 +93,7 @@ def send_last_stops(publisher: Any, clock_offset: float) -> None:
 
 def _watch() -> None:
     namespace, topic, type_name = sys.argv[1:]
-    arguments = ["guard", "--ros-args", "--disable-external-lib-logs"]
-    rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    rclpy.init(args=["guard", *NO_LOG_FILE], signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node(
         "plant_guard", namespace=namespace, enable_rosout=False, start_parameter_services=False
     )

@@ -5,6 +5,7 @@ import os
 
 from neurogen_ros.errors import NeurogenError
 from neurogen_ros.formats.shipped import share
+from neurogen_ros.nodes.starting.graph import domain_id
 from neurogen_ros.settings.schema import Settings
 
 _TRANSPORTS = "FASTDDS_BUILTIN_TRANSPORTS"
@@ -42,8 +43,7 @@ def discovery_environment(discovery: str, plant: str = "sim") -> dict[str, str]:
 
 def announce(settings: Settings, namespace: str) -> None:
     """Say who can reach the nodes."""
-    domain = os.environ.get("ROS_DOMAIN_ID") or "0"
-    reach = reach_of(settings.discovery, _middleware())
+    domain, reach = domain_id(), reach_of(settings.discovery, _middleware())
     logging.getLogger(__name__).info("Namespace %s, ROS domain %s, %s", namespace, domain, reach)
 
 

@@ -20,6 +20,8 @@ from neurogen_ros.process import INTERRUPTED
 PARENT_VARIABLE = "NEUROGEN_ROS_PARENT"  # set for nodes that a graph started
 LAUNCHED_VARIABLE = "NEUROGEN_ROS_LAUNCHED"
 PACKAGE = "neurogen_ros"
+# Ours would be empty, and ROS does not start without a home folder that it can write them to.
+NO_LOG_FILE = ("--ros-args", "--disable-external-lib-logs", "--")
 VIEWER = "viewer"  # the one node of ours that a command can go on without
 
 
@@ -81,6 +83,11 @@ def in_graph() -> bool:
     return PARENT_VARIABLE in os.environ
 
 
+def domain_id() -> str:
+    """Return the ROS domain of this process and of the nodes that it starts."""
+    return os.environ.get("ROS_DOMAIN_ID") or "0"
+
+
 def exit_message(process: Process, status: int) -> str:
     """Say how a node ended. Below zero, a status is the signal that killed it."""
     how = f"was killed by {signal.Signals(-status).name}" if status < 0 else f"ended ({status})"
@@ -101,7 +108,7 @@ def claim_namespace(namespace: str) -> socket.socket:
 
     The name of an abstract socket is the lock, because the kernel frees it however we die.
     """
-    name = f"{os.environ.get('ROS_DOMAIN_ID') or 0}/{namespace.strip('/')}"
+    name = f"{domain_id()}/{namespace.strip('/')}"
     claim = socket.socket(socket.AF_UNIX)
     try:
         claim.bind(f"\0{PACKAGE}/{hashlib.sha256(name.encode()).hexdigest()}")

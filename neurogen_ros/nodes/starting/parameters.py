@@ -16,11 +16,10 @@ from rclpy.node import Node
 
 from neurogen_ros.errors import NeurogenError, resembles
 from neurogen_ros.nodes.starting.discovery import discovery_environment
+from neurogen_ros.nodes.starting.graph import NO_LOG_FILE
 from neurogen_ros.process import run_program
 from neurogen_ros.settings.parts import all_keys
 
-# Ours would be empty, and ROS does not start without a home folder that it can write them to.
-NO_LOG_FILE = ("--ros-args", "--disable-external-lib-logs", "--")
 _ROS_OWN = ("use_sim_time", "start_type_description_service")
 _OTHER_NODE = "any_other_node"
 
