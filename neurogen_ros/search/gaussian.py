@@ -1,7 +1,7 @@
 """The distribution that CMA-ES adapts, with Hansen's usual rates and negative weights.
 
 Samples come from the covariance's Cholesky factor, in place of its eigenvectors. It costs far less,
-and is unique, so rounding does not turn a search aside.
+and is unique, where the signs of eigenvectors differ from one library to another.
 """
 
 import math
