@@ -50,7 +50,7 @@ class OnTrials(Model):
     experiment: str = ""
     purpose: Purpose = "held_out"
     number: int = Field(0, ge=0, lt=2**63)
-    trials: schema.Trials | None = None
+    trials: schema.TrialCount | None = None
 
 
 class Reset(OnTrials, Named):
