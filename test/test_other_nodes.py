@@ -83,6 +83,10 @@ def test_parameters_are_described_dumped_and_set(namespace, spawn, probe):
         probe.idle(seconds)
         return probe.call("plant/status")["steps"] - before
 
+    for speed in 0.5, 2.0:  # as the scorer and the runner ask for theirs
+        probe.begin(speed=speed)
+        [shown] = probe.request("plant/get_parameters", GetParameters, names=["speed"]).values
+        assert shown.double_value == speed
     assert not any(set_speed(value).successful for value in (-1.0, math.nan, "fast"))
     assert set_speed(0.01).successful
     assert steps_in(0.5) <= 1

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 from rcl_interfaces.msg import SetParametersResult
+from rclpy.parameter import Parameter
 
 from neurogen_ros.compiled.workers import Workers
 from neurogen_ros.errors import NeurogenError
@@ -87,6 +88,7 @@ class SimulatorNode(PlantNode):
     def begin(self) -> None:
         """Publish the first observation."""
         super().begin()
+        self._show_speed()
         self._recorded, self._due = self._time, time.monotonic() + self._pace()
         self._publish()
 
@@ -128,6 +130,14 @@ class SimulatorNode(PlantNode):
         request = self.episode.request
         speed = request.speed if self._speed is None else self._speed
         return self.plant.period / (speed or (math.inf if request.lockstep else 1.0))
+
+    def _show_speed(self) -> None:
+        """Until a user sets the parameter, it follows what each episode was asked for."""
+        asked = self.episode.request.speed
+        is_ours = self._speed is None and self.has_parameter("speed")
+        if is_ours and self.get_parameter("speed").value != asked:
+            self.set_parameters([Parameter("speed", value=asked)])
+            self._speed = None
 
     def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
         for speed in (own.value for own in parameters if own.name == "speed"):
