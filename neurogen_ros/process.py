@@ -22,7 +22,7 @@ HOLD_INTERRUPTS = ("env", "--block-signal=INT", "nice", "-n", "0")
 _BROKEN_PIPE = 128 + signal.SIGPIPE
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
 _REPEAT = 0.2  # s
-_YOUNG_OBJECTS = 50_000  # between collections; at Python's 700, imports spend a tenth on those
+_YOUNG_OBJECTS = 250_000  # between collections: more than a start makes, none of them garbage
 
 
 @dataclass
@@ -51,6 +51,8 @@ def run_program(
             raise KeyboardInterrupt
 
     gc.set_threshold(_YOUNG_OBJECTS)
+    # numba would import it to see whether it is running, at a fifteenth of the cost of a start.
+    sys.modules.setdefault("coverage", None)  # type: ignore[arg-type]
     _open_closed_streams()
     sys.unraisablehook = lambda lost: None if signalled else sys.__unraisablehook__(lost)
     # Our matrices are tiny, and BLAS's idle threads spin on the cores that the workers need.
