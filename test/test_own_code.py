@@ -134,6 +134,17 @@ def test_no_stored_file_chooses_code_and_each_command_says_what_to_type():
     assert cli._dispatch(["report", "run", f"task:={TASK}"]) == 0
 
 
+def test_a_new_process_runs_a_cached_task_that_uses_more_of_numba():
+    Path("wide.py").write_text(
+        "import numpy as np\ndef reward(robot, memory):\n"
+        "    return len({'a', 'b'}) + np.linalg.norm(np.array(robot.near))\n"
+    )
+    expected = neurogen_ros.load("maze", task="wide.py", trials=1, steps=5).score()["fitness"]
+    assert (
+        neurogen("score", "maze", task="wide.py", trials=1, steps=5).result()["fitness"] == expected
+    )
+
+
 def test_all_three_routes_and_a_study_give_the_same_champion(namespace):
     expected = kept(evolve(task=TASK).folder)
     for route in "service", "topics":

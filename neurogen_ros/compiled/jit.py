@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numba
+import numba.cpython.hashing  # it defines the only symbols that cached code would lack
 import platformdirs
 from numba.core import caching
 from numba.core.compiler_lock import global_compiler_lock
@@ -37,7 +38,7 @@ def dispatcher(
     """Return numba's version of a function, which compiles when it is first called.
 
     On disk a function goes by its qualified name, so each that a factory makes needs its own.
-    A function that is not ``ours`` holds a user's code: it may use all of numba, and is short.
+    A function that is not ``ours`` holds a user's code, which is too short to announce.
     """
     if options.get("forceinline"):
         options["pipeline_class"] = InlinedCompiler
@@ -113,11 +114,8 @@ class _DispensableCache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            # Readying the whole compiler is a quarter of a start, and kernels need none of it.
-            if self._ours:
-                rtsys.initialize(context)
-            else:
-                context.refresh()
+            # numba would ready the whole compiler, which takes longer than all the rest of this.
+            rtsys.initialize(context)
             loaded = self._load_overload(signature, context)
             # Two processes that add different signatures at once can give them one file.
             if loaded and loaded.signature.args != tuple(signature):
