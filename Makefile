@@ -71,5 +71,7 @@ champions: $(VENV)/.ready
 $(VENV)/.ready: setup.py
 	$(PYTHON) -m venv $(VENV_OPTIONS) $(VENV)
 	$(BIN)/python -m pip install --quiet --upgrade pip
-	$(BIN)/python -m pip install --quiet --editable ".[$(EXTRAS)]" $(PINS)
+	$(BIN)/python -m pip install --quiet --no-compile --editable ".[$(EXTRAS)]" $(PINS)
+	@# pip would do this on one core, and for the libraries' own tests too.
+	-$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/(tests?|typeshed)/' $(VENV)/lib
 	touch $@
