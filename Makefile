@@ -21,7 +21,7 @@ unexport _ROS_WHEELS_BOOTSTRAP_COMPLETE
 # The tests start hundreds of programs, each of which would parse all of our source again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo setup test test-kernels test-others test-bounds browser debian-browser lint bench champions
+.PHONY: demo setup test test-all test-kernels test-others test-bounds browser debian-browser lint bench champions
 
 demo: $(VENV)/.ready
 	$(BIN)/neurogen evolve evaluation:=service $(ARGS)
@@ -31,7 +31,9 @@ setup: $(VENV)/.ready
 # Checking bounds compiles each kernel again, so here it is only for those that a service reaches.
 test:
 	$(MAKE) --no-print-directory --jobs=4 --output-sync browser lint test-bounds test-others \
-	  BOUNDED=test/test_services.py
+	  BOUNDED=test/test_services.py LEFT_OUT="or slow"
+
+test-all: lint test-others test-bounds
 
 # These come first, so that the nodes of the others find their kernels compiled.
 test-kernels: $(VENV)/.ready
@@ -39,7 +41,7 @@ test-kernels: $(VENV)/.ready
 
 # Their times differ a hundredfold, so a worker that is done takes tests from the others.
 test-others: test-kernels browser
-	$(BIN)/python -m pytest -n 3 --dist worksteal -m "not kernels"
+	$(BIN)/python -m pytest -n 3 --dist worksteal -m "not (kernels $(LEFT_OUT))"
 
 test-bounds: $(VENV)/.ready
 	NUMBA_BOUNDSCHECK=1 nice -n 19 $(BIN)/python -m pytest -m kernels $(BOUNDED)

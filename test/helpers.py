@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 
 from neurogen_ros.formats.profile import read_profile
 from neurogen_ros.formats.shipped import find
@@ -33,6 +34,11 @@ TINY |= {"validation.trials": 2, "validation.steps": 60, "held_out.trials": 2, "
 
 def pairs(keys):
     return [f"{key}:={value}" for key, value in keys.items()]
+
+
+def slow(*values):
+    """A case that only `make test-all` runs."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def wait_until(condition, seconds=PATIENCE):

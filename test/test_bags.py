@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import yaml
 from drawing_helpers import films
-from helpers import FIXTURES, TINY, neurogen, path_of, wait_until
+from helpers import FIXTURES, TINY, neurogen, path_of, slow, wait_until
 from mcap.reader import make_reader
 from rclpy.serialization import deserialize_message
 from ros_helpers import command_topic, values_of
@@ -110,7 +110,7 @@ def test_a_lockstep_bag_holds_every_step_once_and_the_local_routes_poses(namespa
     assert (rows[-1]["seconds"], rows[-1]["ir2"]) == ("120", "")  # no observation follows the end
 
 
-@pytest.mark.parametrize("experiment", ["walker", "michel_cartpole"])
+@pytest.mark.parametrize("experiment", ["walker", slow("michel_cartpole")])
 def test_an_evolve_run_records_its_improving_champions(namespace, experiment):
     keys = TINY | {"generations": 8, "population": 30, "validation.every": 1, "out": "run"}
     neurogen("evolve", experiment, **keys, record=True, namespace=namespace).finish()
@@ -129,6 +129,7 @@ def test_an_evolve_run_records_its_improving_champions(namespace, experiment):
     assert "champion of generation 1" in write_report(Path("run/bag")).read_text()
 
 
+@pytest.mark.slow
 def test_a_killed_recorders_bag_can_be_drawn(namespace, spawn):
     run = spawn("run", "speed:=3", "record:=true", "out:=run", f"namespace:={namespace}")
     file = Path("run/bag/bag_0.mcap")
@@ -141,6 +142,7 @@ def test_a_killed_recorders_bag_can_be_drawn(namespace, spawn):
     assert "from the true state" in write_report(Path("run/bag")).read_text()
 
 
+@pytest.mark.slow
 def test_a_full_disk_names_the_bags_file(namespace, spawn):
     def cap_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2_000_000, 2_000_000))

@@ -183,6 +183,7 @@ def test_evolving_on_the_robot_tells_the_time_backs_off_and_says_it_used_odometr
     assert "hardware" not in Path("run/settings.yaml").read_text()
 
 
+@pytest.mark.slow
 def test_it_can_wait_for_the_user_between_episodes(emulator, namespace, spawn, probe):
     robot = emulator()
     scoring = spawn(

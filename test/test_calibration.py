@@ -73,6 +73,7 @@ def test_calibration_refuses_a_post_or_a_lamp(radius):
     assert not Path("profile.yaml").exists()
 
 
+@pytest.mark.slow
 def test_calibration_recovers_a_known_profile_from_a_connected_robot(emulator):
     truth = altered_profile()
     Path("truth.yaml").write_text(dump_yaml(truth.model_dump()))

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, TINY, neurogen
+from helpers import ROOT, TINY, neurogen, slow
 
 from neurogen_ros.cli import COMMANDS
 
@@ -65,7 +65,7 @@ def test_bad_input_gets_one_line_and_starts_nothing(arguments, message, spawn):
         ("learn_to_avoid", "trial, 0.0 in the last\nnot learning"),
         ("own_fitness", "m near the middle"),
         ("map_elites 4000", "of the archive is filled"),
-        ("evolve_with_neat", "Contact-free in"),
+        slow("evolve_with_neat", "Contact-free in"),
         ("step_a_champion", "wall ahead: left"),
     ],
 )

@@ -6,7 +6,7 @@ import sys
 
 import psutil
 import pytest
-from helpers import PATIENCE, wait_until
+from helpers import PATIENCE, slow, wait_until
 
 from neurogen_ros.nodes.messages import topics
 from neurogen_ros.nodes.starting.discovery import reach_of
@@ -79,7 +79,7 @@ def hosts():
             subprocess.run(["ip", "netns", "delete", name])
 
 
-@pytest.mark.parametrize(("discovery", "host"), [("localhost", 0), ("subnet", 1)])
+@pytest.mark.parametrize(("discovery", "host"), [("localhost", 0), slow("subnet", 1)])
 def test_a_driver_with_ross_defaults_is_reached_without_shared_memory(
     discovery, host, hosts, spawn
 ):

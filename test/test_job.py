@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import TINY, kept, pairs, wait_until
+from helpers import TINY, kept, pairs, slow, wait_until
 from rcl_interfaces.msg import Log
 from ros_helpers import values_of
 from std_srvs.srv import Trigger
@@ -17,7 +17,7 @@ def phase_of(progress):
     return progress and values_of(progress[-1])["phase"]
 
 
-@pytest.mark.parametrize("route", ["service", "topics"])
+@pytest.mark.parametrize("route", ["service", slow("topics")])
 def test_pausing_and_stopping_change_no_result(route, namespace, spawn, probe):
     progress, log = probe.listen(topics.PROGRESS), probe.listen(topics.Topic("/rosout", Log, True))
     keys = TINY | {"generations": 10**6, "validation.every": 2, "report": route == "service"}

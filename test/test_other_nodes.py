@@ -123,6 +123,7 @@ def test_a_reset_repositions_a_running_robot_and_a_stop_ends_it(namespace, spawn
     assert 20 <= run.result()["steps"] < 10_000
 
 
+@pytest.mark.slow
 def test_a_bridge_stamps_by_the_clock_of_a_simulation(namespace, spawn, probe, emulator):
     keys = {"plant": "hardware", "port": emulator().port, "namespace": namespace}
     clock = "-p", "use_sim_time:=true", "-r", f"/clock:={namespace}/clock"

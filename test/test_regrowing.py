@@ -58,6 +58,7 @@ def test_a_regrown_champion_is_saved_whole_and_can_be_evolved_further():
     assert len(run.champion.network.names("input")) == 49
 
 
+@pytest.mark.slow
 def test_the_nodes_regrow_it_too():
     keys = {"robot": "ring16", "regrow": True, "trials": 1, "steps": 150}
     by_topics = neurogen("score", "maze", evaluation="topics", **keys).result()

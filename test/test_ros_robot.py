@@ -113,6 +113,7 @@ def test_roam_drives_a_stock_turtlebot_and_is_recorded(probe, namespace, spawn):
     assert "from odometry" in write_report(Path("run/bag")).read_text()
 
 
+@pytest.mark.slow
 def test_an_epuck_with_no_odometry_is_scored_and_its_sensors_keep_their_places(
     probe, namespace, spawn
 ):
@@ -127,6 +128,7 @@ def test_an_epuck_with_no_odometry_is_scored_and_its_sensors_keep_their_places(
     assert (stamps[-1] - stamps[0]) / (len(stamps) - 1) == pytest.approx(0.1, abs=0.04)
 
 
+@pytest.mark.slow
 def test_it_evolves_on_a_driver(probe, namespace, spawn):
     robot = TurtleBot(probe)
     keys = {"population": 4, "generations": 1, "steps": 2, "out": "run", "report": False}

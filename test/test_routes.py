@@ -21,6 +21,7 @@ from helpers import (
     pairs,
     problem_for,
     pruned,
+    slow,
     wait_until,
 )
 
@@ -70,8 +71,8 @@ def conduct(namespace, spawn):
     ("experiment", "keys"),
     [
         ("michel_maze", {"starts": "random", "workers": 3}),
-        ("walker", {"network": "clocks", "workers": 1, "layered.initial_weight": 5}),
-        ("michel_cartpole", {"workers": 2}),
+        slow("walker", {"network": "clocks", "workers": 1, "layered.initial_weight": 5}),
+        slow("michel_cartpole", {"workers": 2}),
         ("double_pole", {"workers": 1}),
     ],
 )
@@ -85,7 +86,7 @@ def test_every_individual_gets_the_same_measures_by_all_three_routes(conduct, ex
     assert np.array_equal(leader.by_topics(networks, trials).array, local.array)
 
 
-@pytest.mark.parametrize("experiment", ["maze", "michel_cartpole"])
+@pytest.mark.parametrize("experiment", ["maze", slow("michel_cartpole")])
 def test_whole_runs_agree_and_leave_no_node_behind(experiment, namespace, spawn):
     expected = kept(neurogen_ros.evolve(experiment, **TINY).folder)
     for route in "service", "topics":

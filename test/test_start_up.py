@@ -10,13 +10,14 @@ import time
 from pathlib import Path
 
 import pytest
-from helpers import PATIENCE, ROOT, TINY, pairs, wait_until
+from helpers import PATIENCE, ROOT, TINY, pairs, slow, wait_until
 
 from neurogen_ros.dependencies import MODULES
 
 NEUROGEN = f"{sys.executable} -m neurogen_ros.cli"
 
 
+@pytest.mark.slow
 def test_the_first_start_compiles_and_so_does_one_with_a_damaged_or_full_cache(spawn, tmp_path):
     def score(**options):
         environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
@@ -76,7 +77,7 @@ def test_ctrl_c_inside_the_compiler_is_not_blamed_on_the_cache():
     assert "Cannot write" not in done.stderr
 
 
-@pytest.mark.parametrize("home", [None, "/proc/nowhere"])
+@pytest.mark.parametrize("home", [slow(None), "/proc/nowhere"])
 def test_nodes_run_with_no_home(home, namespace, spawn):
     cache = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
     environment = {key: value for key, value in os.environ.items() if key != "HOME"}
@@ -85,7 +86,7 @@ def test_nodes_run_with_no_home(home, namespace, spawn):
     assert run.result()["steps"] == 10
 
 
-@pytest.mark.parametrize("route", ["local", "service"])
+@pytest.mark.parametrize("route", ["local", slow("service")])
 @pytest.mark.parametrize("streams", ["<&- >&- 2>&-", "2>&1 | true", "| true"])
 def test_a_run_that_nobody_hears_still_ends_with_its_champion(route, streams, namespace):
     nodes = {"evaluation": route, "namespace": namespace} if route == "service" else {}

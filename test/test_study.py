@@ -73,6 +73,7 @@ def test_no_worker_outlives_a_study(spawn, number):
     assert wait_until(lambda: gone(workers), 10)
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_results_of_a_local_study(spawn):
     # The workers have neither the task file nor its module, which lie in our folder.
     Path("gain.py").write_text("GAIN = 2")

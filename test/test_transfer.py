@@ -136,6 +136,7 @@ def test_what_cannot_be_done_is_refused(keys, words):
         load_settings("maze", keys, "launch")
 
 
+@pytest.mark.slow
 def test_the_routes_agree_on_a_list_of_robots_with_every_kind_of_sensor(namespace):
     other = EVERY_KIND | {"diameter": 0.14, "wheel_separation": 0.12, "speed_unit": 0.013}
     for name, content in ("a", EVERY_KIND), ("b", other), ("room", LIT_ROOM):

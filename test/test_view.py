@@ -67,6 +67,7 @@ def test_an_evolution_is_shown_and_ends_with_the_same_champion(namespace, spawn,
     assert kept("run")[1].partition('"genome"')[2] == champion.partition('"genome"')[2]
 
 
+@pytest.mark.slow
 def test_a_tab_that_opens_after_a_short_run_gets_its_replay(namespace, spawn, tab):
     keys = TINY | {"view": True, "out": "run", "namespace": namespace}
     run = spawn("evolve", "double_pole", *pairs(keys))
@@ -77,6 +78,7 @@ def test_a_tab_that_opens_after_a_short_run_gets_its_replay(namespace, spawn, ta
     run.finish()
 
 
+@pytest.mark.slow
 def test_a_robot_is_shown_and_drives_on_without_its_viewer(namespace, spawn, emulator, tab):
     robot = emulator()
     keys = {"plant": "hardware", "port": robot.port, "view": True, "namespace": namespace}
