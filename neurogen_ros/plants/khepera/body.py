@@ -124,8 +124,7 @@ def sense(robots: Robots, step: int) -> None:
     state, build, out, noise = rows(robots.state), robots.build, robots.observation, robots.scratch
     # This needs no pose, so the processor does it while it waits for the last move's result.
     responses.draw_noise(rows(robots.keys)[0], step * robots.draws, noise)
-    if step % 2 == 0 or not robots.nearby.lookup.lasts_a_step:
-        robots.slots_used[0] = walls.fetch(robots.nearby, state[X], state[Y])
+    robots.slots_used[0] = walls.fetch(robots.nearby, state[X], state[Y])
     pose, arena = (state[X], state[Y], state[COS], state[SIN]), rows(robots.trial)[ARENA]
     first_range = len(build.infrared)
     first_light = first_range + len(build.ranges)

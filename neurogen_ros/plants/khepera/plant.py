@@ -243,10 +243,8 @@ class Khepera(Robot):
             touch = clearance + self.options.margin + self._longest_step(profile)
             horizons.append(max(profile.radius + max(reaches, default=0), touch))
         reach = max((lidar.reach for lidar in lidars), default=0) * stretch
-        horizons, stride = horizons * len(self._worlds), max(map(self._longest_step, self.profiles))
-        return Surroundings(
-            self.arenas, horizons, stride, self.profile.lidar, reach, self.switches()
-        )
+        horizons *= len(self._worlds)
+        return Surroundings(self.arenas, horizons, self.profile.lidar, reach, self.switches())
 
     def _longest_step(self, profile: Profile) -> float:
         speed = self.max_speed * profile.speed_unit

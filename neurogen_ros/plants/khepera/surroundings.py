@@ -21,13 +21,11 @@ class Surroundings:
 
     Attributes:
         horizons: For each arena, the metres within which its robot feels walls but for its lidar.
-        stride: The most metres that a robot moves in a step.
         switches: The row of the state for each lamp.
     """
 
     arenas: Sequence[Arena]
     horizons: Sequence[float]
-    stride: float
     lidar: Lidar | None
     lidar_reach: float
     switches: Mapping[str, int]
@@ -53,7 +51,7 @@ class Surroundings:
 
     @cached_property
     def _walls(self) -> WallIndex:
-        return index_walls(self.arenas, self.horizons, self.stride)
+        return index_walls(self.arenas, self.horizons)
 
     @cached_property
     def _far_walls(self) -> LidarIndex:

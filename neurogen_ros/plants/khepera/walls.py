@@ -48,7 +48,6 @@ class WallIndex(NamedTuple):
     grids: NDArray[np.float32]  # [arena, GRID_FIELDS]
     squares: NDArray[np.uint32]  # [square]: where its list starts
     lists: NDArray[np.uint32]  # each is a length, then that many walls
-    lasts_a_step: bool  # whether a list still holds once its robot has moved
 
 
 class Nearby(NamedTuple):
@@ -61,14 +60,8 @@ class Nearby(NamedTuple):
     slots: Rows  # [slot, (X0, Y0, DX, DY)]
 
 
-def index_walls(arenas: Sequence[Arena], horizons: Sequence[float], stride: float) -> WallIndex:
-    """List the walls within so many metres of a robot's centre, wherever in each arena it is.
-
-    Among long walls, lists that hold for another step of ``stride`` metres are hardly any longer,
-    and they spare every second look-up.
-    """
-    segments = np.concatenate([arena.segments for arena in arenas])
-    lasting = bool(np.hypot(*(segments[:, 2:] - segments[:, :2]).T).mean() > 2 * max(horizons))
+def index_walls(arenas: Sequence[Arena], horizons: Sequence[float]) -> WallIndex:
+    """List the walls within so many metres of a robot's centre, wherever in each arena it is."""
     walls, grids = [np.array([FAR_WALL])], []
     squares: list[NDArray[Any]] = []
     lists: list[NDArray[Any]] = [np.zeros(1, np.uint32)]  # the empty list, which new lanes hold
@@ -80,8 +73,7 @@ def index_walls(arenas: Sequence[Arena], horizons: Sequence[float], stride: floa
         side = max(FINEST_SQUARE, horizon / 16, arena.radius / 4, math.sqrt(width * height / most))
         shape = math.ceil(height / side), math.ceil(width / side)
         in_squares = (own + (width / 2, height / 2, 0, 0)) / side
-        drift = stride / side if lasting else 0.0
-        places, own_lists = lists_of(in_squares, shape, horizon / side, drift, _length(walls))
+        places, own_lists = lists_of(in_squares, shape, horizon / side, 0.0, _length(walls))
         grids.append(grid_row(arena, side, shape, _length(squares)))
         squares.append(places + _length(lists))
         lists.append(own_lists)
@@ -91,7 +83,6 @@ def index_walls(arenas: Sequence[Arena], horizons: Sequence[float], stride: floa
         np.array(grids, np.float32),
         np.concatenate(squares).astype(np.uint32),
         np.concatenate(lists).astype(np.uint32),
-        lasting,
     )
 
 
