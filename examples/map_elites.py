@@ -49,11 +49,12 @@ emitter = GaussianEmitter(
 )
 scheduler = Scheduler(archive, [emitter])
 
-batches, began = max(1, math.ceil(given.evaluations / BATCH)), time.perf_counter()
+batches, times = max(2, math.ceil(given.evaluations / BATCH)), []
 for _ in range(batches):
     result = problem.evaluate(scheduler.ask())
     scheduler.tell(result["fitness"], np.column_stack([result["x"], result["y"]]))
-rate = batches * BATCH / (time.perf_counter() - began)
+    times.append(time.perf_counter())
+rate = BATCH / np.diff(times).mean()  # without the first batch, in which pyribs compiles
 
 elites, effort = archive.data(), np.full(CELLS * CELLS, np.nan)
 effort[elites["index"]] = -elites["objective"]
