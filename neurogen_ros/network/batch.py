@@ -71,7 +71,7 @@ class Batch:
     def idle(cls, outputs: tuple[str, ...]) -> Self:
         """Return one network that has no links, and so commands nothing."""
         frame = Frame((), outputs, "clip_signed", 1, Learning())
-        return cls(frame, np.empty(0, LINK), np.zeros(2, np.int64))
+        return cls(frame, np.empty(0, LINK), np.zeros(2, np.int64), is_pruned=True)
 
     @classmethod
     def joined(cls, batches: Sequence["Batch"]) -> Self:

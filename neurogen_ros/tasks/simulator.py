@@ -36,7 +36,7 @@ class Simulator:
         )
         self._networks: dict[int, tuple[Frame, NetworkBlock]] = {}
         # Compile or load the kernels now, so that no timed or awaited call has to.
-        self(Batch.idle(task.ports.signed).pruned(), Trials("held_out", 0, 1, 0))
+        self(Batch.idle(task.ports.signed), Trials("held_out", 0, 1, 0))
 
     def __call__(self, batch: Batch, trials: Trials) -> Outcomes:
         """Run every network on every trial."""
