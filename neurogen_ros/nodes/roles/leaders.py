@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -88,12 +89,12 @@ class Evolver(Leader):
             position=plant.position,
         )
         if settings.evaluation == "service" and (settings.is_watched or not settings.view):
-            trials = self.task.trials("held_out")
-            lap = Trials("held_out", 0, trials.count, min(trials.steps, _SHOWN_STEPS))
-            with contextlib.suppress(StoppedError):
-                measures = self.conductor.scored(run.champion.network, lap, 0, "champion")
-                _log.info("Drove the champion over topics for %d steps", measures["steps"])
-        add_report(run)
+            with ThreadPoolExecutor(1) as pool:  # this node only waits while the others drive
+                report = pool.submit(add_report, run)
+                self._drive(run.champion.network)
+                report.result()
+        else:
+            add_report(run)
         print(run.summary_text(launched), flush=True)
         self._job.end(run)
         if settings.view:
@@ -101,6 +102,13 @@ class Evolver(Leader):
             with contextlib.suppress(KeyboardInterrupt, NeurogenError):
                 self._await_tabs(is_stopped=bool(run.summary.get("stopped")))
             deferred_signals()
+
+    def _drive(self, champion: Network) -> None:
+        trials = self.task.trials("held_out")
+        lap = Trials("held_out", 0, trials.count, min(trials.steps, _SHOWN_STEPS))
+        with contextlib.suppress(StoppedError):
+            measures = self.conductor.scored(champion, lap, 0, "champion")
+            _log.info("Drove the champion over topics for %d steps", measures["steps"])
 
     def _show(self, network: Network, generation: int) -> None:
         if self.settings.is_watched and self.settings.evaluation != "topics":
