@@ -147,5 +147,5 @@ def _report_unsaved(reason: str) -> None:
 @cache
 def _announce_compiling() -> None:
     logging.getLogger(__name__).info(
-        "Compiling kernels, which takes about half a minute; later starts reuse them."
+        "Compiling kernels, which takes up to half a minute; later starts reuse them."
     )

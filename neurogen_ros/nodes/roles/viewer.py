@@ -35,7 +35,7 @@ _log = logging.getLogger(__name__)
 _RATE_IN_A_SEARCH = 21  # frames a second; a browser draws them on the cores that the search needs
 _FRAMES_BETWEEN_NEWS = 10  # which is the curve and the words
 _NICENESS = 5
-_STARTING = "Starting. The first start compiles for about half a minute."
+_STARTING = "Starting. The first start compiles for up to half a minute."
 _PLANTS = {"sim": "In simulation", "hardware": "On the robot", "ros": "Through the robot's driver"}
 _VALUES = (  # the one that marks a step comes after the others
     (topics.ACTIVATIONS, messages.named_values),
