@@ -8,6 +8,7 @@ from benchmarks.common import SEEDS, neurogen, say, summary_of, timed, variant_f
 
 def runs(experiment, seeds=SEEDS, **keys):
     """Evolve each seed by the whole command, and return the summaries."""
+    neurogen("evolve", experiment, **keys | {"generations": 1})  # compiles
     seconds = [
         timed(lambda: neurogen("evolve", experiment, seed=s, out=s, **keys))[0] for s in seeds
     ]
