@@ -132,11 +132,13 @@ def memory():
         opened(tab, address)
         for _ in range(10):
             tab.wait_for_timeout(6000 * float(os.environ.get("MINUTES", "60")))
+            children = psutil.Process().children(recursive=True)
             sizes = {
-                name: process.memory_info().rss / 1e6
-                for process in psutil.Process().children(recursive=True)
-                for name in WATCHED.keys() & " ".join(process.cmdline()).split()
+                name: own["memory_info"].rss / 1e6
+                for own in (child.as_dict(["cmdline", "memory_info"]) for child in children)
+                for name in WATCHED.keys() & " ".join(own["cmdline"] or ()).split()
             }
+            assert sizes.keys() == WATCHED.keys(), f"only these still run: {', '.join(sizes)}"
             figures = (f"{WATCHED[name]} {size:.0f}" for name, size in sorted(sizes.items()))
             generations = Path("run/history.csv").read_bytes().count(b"\n") - 1
             say(f"{generations:,} generations: {', '.join(figures)}")
