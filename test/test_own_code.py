@@ -1,6 +1,7 @@
 """Users' code is never stale, never resumed after an edit, and never chosen by a stored file."""
 
 import functools
+import gc
 import json
 import shlex
 import subprocess
@@ -259,10 +260,18 @@ def test_an_exception_in_a_fitness_gets_its_line():
     assert isinstance(error.value.__cause__, KeyError)
 
 
-def test_a_file_that_a_task_leaves_open_loses_nothing():
+@pytest.mark.parametrize("door", ["command", "python"])
+def test_a_file_that_a_task_leaves_open_loses_nothing(door):
     Path("logging_task.py").write_text(
-        "LOG = open('mine.log', 'w')\ndef reward(robot, memory):\n    return robot.left\n"
-        "def fitness(measures):\n    LOG.write('called ')\n    return measures['reward'][:, 0]\n"
+        "import csv\nLOG = csv.writer(open('mine.log', 'w'))\n"
+        "def reward(robot, memory):\n    return robot.left\n"
+        "def fitness(measures):\n    LOG.writerow(['called'])\n"
+        "    return measures['reward'][:, 0]\n"
     )
-    neurogen("evolve", "walker", task="logging_task.py", **TINY).finish()
+    for _ in range(2):  # once it is cached, no collection has put the file's parts in order
+        if door == "command":
+            neurogen("evolve", "walker", task="logging_task.py", **TINY).finish()
+        else:
+            evolve(task="logging_task.py")
+            gc.collect()
     assert Path("mine.log").read_text().count("called") >= TINY["generations"]

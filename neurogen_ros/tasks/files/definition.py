@@ -5,13 +5,20 @@ import inspect
 import keyword
 import os
 import re
+import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from neurogen_ros.errors import NeurogenError, nearest
 from neurogen_ros.plants import PLANTS
-from neurogen_ros.tasks.files.importing import TASK_MODULE, Source, read_source, run_task_file
+from neurogen_ros.tasks.files.importing import (
+    TASK_MODULE,
+    Source,
+    flush_open_files,
+    read_source,
+    run_task_file,
+)
 from neurogen_ros.user_code import fingerprint
 
 MAX_MEMORY = 64
@@ -41,6 +48,7 @@ class TaskCode:
 
     def __init__(self, sources: Mapping[str, Source]) -> None:
         module, self.sources = run_task_file(sources)
+        weakref.finalize(self, flush_open_files, module)
         self.path, names = self.sources[TASK_MODULE].path, vars(module)
         lines = enumerate(self.sources[TASK_MODULE].text.split("\n"), 1)
         self._lines = {own[1]: number for number, line in lines if (own := _SETS.match(line))}

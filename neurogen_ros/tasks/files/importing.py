@@ -18,7 +18,7 @@ import tokenize
 from collections.abc import Iterator, Mapping, Sequence
 from importlib.machinery import ModuleSpec
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import NamedTuple
 
 from neurogen_ros.errors import NeurogenError
@@ -78,6 +78,24 @@ def run_task_file(given: Mapping[str, Source]) -> tuple[ModuleType, dict[str, So
         for source in importer.used.values():
             _refuse_late_imports(source, importer)
     return module, importer.used
+
+
+def flush_open_files(module: ModuleType) -> None:
+    """Write out the files that a task's modules hold, before those are collected.
+
+    Their names are in a cycle, where Python may close a file before it empties the file's buffer.
+    """
+    pending, seen = list[object]([module]), set()
+    while pending:
+        value = pending.pop()
+        if id(value) in seen or isinstance(value, type | FunctionType):
+            continue
+        seen.add(id(value))
+        if isinstance(value, io.IOBase):
+            with contextlib.suppress(OSError, ValueError):  # it is closed
+                value.flush()
+        elif not isinstance(value, ModuleType) or isinstance(value.__loader__, _Importer):
+            pending += gc.get_referents(value)
 
 
 class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
