@@ -39,9 +39,9 @@ test-all: lint test-others test-bounds
 test-kernels: $(VENV)/.ready
 	$(BIN)/python -m pytest -n 2 --dist worksteal -m kernels
 
-# Their times differ a hundredfold, so a worker that is done takes tests from the others.
+# Many wait in real time, so two run on each core. One that is done takes tests from the others.
 test-others: test-kernels browser
-	$(BIN)/python -m pytest -n 3 --dist worksteal -m "not (kernels $(LEFT_OUT))"
+	$(BIN)/python -m pytest -n 4 --dist worksteal -m "not (kernels $(LEFT_OUT))"
 
 test-bounds: $(VENV)/.ready
 	NUMBA_BOUNDSCHECK=1 nice -n 19 $(BIN)/python -m pytest -m kernels $(BOUNDED)

@@ -154,6 +154,7 @@ def test_the_robot_stops_and_the_episode_has_no_score_when_readings_cease(
     assert wait_until(lambda: speeds(robot).count("D,0,0") > 3, 5)
 
 
+@pytest.mark.slow
 def test_evolving_on_the_robot_tells_the_time_backs_off_and_says_it_used_odometry(
     emulator, namespace, spawn
 ):

@@ -65,6 +65,7 @@ def lamp_table():
 
 
 @pytest.mark.parametrize("radius", [0.012, 0.03, 0.08, None])
+@pytest.mark.slow
 def test_calibration_refuses_a_post_or_a_lamp(radius):
     post = radius and box(2, 1, discs=[{"centre": [1 + radius, 0.5], "radius": radius}])
     Path("other.sam").write_text(table_of(KHEPERA1, post) if post else lamp_table())

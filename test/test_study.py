@@ -130,6 +130,7 @@ def test_a_study_that_would_fail_late_is_refused_before_it_starts(more, message)
     assert not Path("runs").exists()
 
 
+@pytest.mark.slow
 def test_a_study_keeps_its_results_until_those_of_more_seeds_are_whole(spawn):
     neurogen("study", "study.yaml", out="a", report=False).finish()
     before = [Path("a", name).read_text() for name in ("study.json", "results.csv")]

@@ -62,6 +62,7 @@ def test_the_shipped_maze_champion_laps_cleanly_on_other_kheperas(robot):
     assert score["contact_free"] >= 0.95
 
 
+@pytest.mark.slow
 def test_the_shipped_roam_keeps_clear_and_keeps_going_in_a_flat_that_it_never_saw():
     score = neurogen_ros.load("roam").score()
     assert score["contact_free"] >= 0.95
