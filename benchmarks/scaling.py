@@ -1,23 +1,25 @@
 """How time and memory grow with the work, through whole commands."""
 
-import os
+import sys
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import saved_map, say, start, timed
+from benchmarks.common import neurogen, saved_map, say, timed
 from neurogen_ros.formats.documents import dump_yaml
+
+# A child's peak counts its parent's size at the fork, so a small process has to start the command.
+REPORT_PEAK = """import resource, subprocess, sys
+subprocess.check_call(sys.argv[1:])
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def cost(*words, repeats=3, **keys):
     """Return a command's seconds, and the megabytes of its largest process, at their least."""
 
     def once():
-        with start(*words, **keys) as process:
-            errors = process.stderr.read()
-            _, status, usage = os.wait4(process.pid, 0)
-            assert not status, errors
-        return usage.ru_maxrss / 1000
+        program = sys.executable, "-c", REPORT_PEAK, sys.executable, "-m", "neurogen_ros.cli"
+        return int(neurogen(*words, program=program, **keys).split()[-1]) / 1000
 
     return np.min([timed(once) for _ in range(repeats)], axis=0)
 
