@@ -108,9 +108,8 @@ class Evolution:
         if self.champion is None:  # so that a run never ends with less than it was given
             genomes = self._ancestors[:1] + genomes
         problem = self.problem
-        scores = problem.evaluate_unchecked(genomes, problem.task.trials("validation"))[
-            "fitness"
-        ].tolist()
+        trials = problem.task.trials("validation")
+        scores = problem.evaluate_unchecked(genomes, trials)["fitness"].tolist()
         counters.validations += len(genomes)
         counters.validated_at = generation
         for genome, fitness in zip(genomes, scores, strict=True):
