@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TINY, kept, neurogen, pairs
+from helpers import TINY, kept, neurogen, pairs, slow
 
 import neurogen_ros
 from neurogen_ros import NeurogenError, Problem, cli
@@ -146,18 +146,20 @@ def test_a_new_process_runs_a_cached_task_that_uses_more_of_numba():
     )
 
 
-def test_all_three_routes_and_a_study_give_the_same_champion(namespace):
-    expected = kept(evolve(task=TASK).folder)
-    for route in "service", "topics":
-        keys = TINY | {"task": TASK, "evaluation": route, "out": route, "namespace": namespace}
-        said = neurogen("evolve", "walker", **keys).finish().stdout
-        assert kept(route) == expected
+@pytest.mark.parametrize("route", ["service", slow("topics")])
+def test_the_nodes_give_the_same_champion_and_run_it(route, namespace):
+    keys = TINY | {"task": TASK, "evaluation": route, "out": route, "namespace": namespace}
+    said = neurogen("evolve", "walker", **keys).finish().stdout
+    assert kept(route) == kept(evolve(task=TASK).folder)
     _, *command = shlex.split(said.rpartition("Run it with: ")[2])
     ran = neurogen(*command, duration=8, speed=0, namespace=namespace).result()
-    assert ran["sum"] == neurogen_ros.load("topics", task=TASK, trials=1).score()["sum"]
+    assert ran["sum"] == neurogen_ros.load(route, task=TASK, trials=1).score()["sum"]
+
+
+def test_a_study_gives_the_same_champion_and_keeps_the_task():
     Path("s.yaml").write_text("experiment: walker\nseeds: 1\nvariants: {a: }")
     neurogen("study", "s.yaml", task=TASK, out="s", **TINY).finish()
-    assert kept("s/variant1/seed1") == expected
+    assert kept("s/variant1/seed1") == kept(evolve(task=TASK).folder)
     assert Path("s/variant1/seed1/task/lab/deep.py").read_text() == "K = 2\n"
 
 

@@ -73,7 +73,7 @@ def conduct(namespace, spawn):
         ("michel_maze", {"starts": "random", "workers": 3}),
         slow("walker", {"network": "clocks", "workers": 1, "layered.initial_weight": 5}),
         slow("michel_cartpole", {"workers": 2}),
-        ("double_pole", {"workers": 1}),
+        slow("double_pole", {"workers": 1}),
     ],
 )
 def test_every_individual_gets_the_same_measures_by_all_three_routes(conduct, experiment, keys):
