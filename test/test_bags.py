@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import yaml
 from drawing_helpers import films
-from helpers import FIXTURES, TINY, neurogen, path_of, slow, wait_until
+from helpers import FIXTURES, TINY, neurogen, path_of, wait_until
 from mcap.reader import make_reader
 from rclpy.serialization import deserialize_message
 from ros_helpers import command_topic, values_of
@@ -110,7 +110,8 @@ def test_a_lockstep_bag_holds_every_step_once_and_the_local_routes_poses(namespa
     assert (rows[-1]["seconds"], rows[-1]["ir2"]) == ("120", "")  # no observation follows the end
 
 
-@pytest.mark.parametrize("experiment", ["walker", slow("michel_cartpole")])
+@pytest.mark.slow
+@pytest.mark.parametrize("experiment", ["walker", "michel_cartpole"])
 def test_an_evolve_run_records_its_improving_champions(namespace, experiment):
     keys = TINY | {"generations": 8, "population": 30, "validation.every": 1, "out": "run"}
     neurogen("evolve", experiment, **keys, record=True, namespace=namespace).finish()

@@ -191,6 +191,7 @@ neurogen_ros.evolve("walker", fitness=functools.partial(fitness), out="run", res
 """
 
 
+@pytest.mark.slow
 def test_a_script_resumes_in_a_new_process_unless_a_value_of_its_fitness_has_changed():
     def run(goal, generations):
         Path("mine.py").write_text(SCRIPT.format(goal, TINY | {"generations": generations}))

@@ -26,6 +26,7 @@ def robot(*sensors):
     return BODY | {"sensors": list(sensors)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sensor", [{"kind": "range", "reach": 1}, {"kind": "lidar", "reach": 1}])
 def test_the_largest_robot_fits_the_record_that_all_share(sensor):
     sensors = [sensor] * 64 if sensor["kind"] == "range" else [sensor | {"sectors": 64}]

@@ -77,7 +77,8 @@ def test_ctrl_c_inside_the_compiler_is_not_blamed_on_the_cache():
     assert "Cannot write" not in done.stderr
 
 
-@pytest.mark.parametrize("home", [slow(None), "/proc/nowhere"])
+@pytest.mark.slow
+@pytest.mark.parametrize("home", [None, "/proc/nowhere"])
 def test_nodes_run_with_no_home(home, namespace, spawn):
     cache = os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")
     environment = {key: value for key, value in os.environ.items() if key != "HOME"}
